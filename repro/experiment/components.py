@@ -1,7 +1,7 @@
 """Building views, networks and classifiers from settings: a `name` from here, or any `_target_`."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pkgutil import resolve_name
 from typing import Any
 
@@ -20,11 +20,11 @@ NAMED = {
         "deep": "repro.views.deep:deep",
     },
     "network": {
-        "pcanet": "repro:PCANet",
-        "tfnet": "repro:TFNet",
-        "hybridnet": "repro:HybridNet",
-        "ccanet": "repro:CCANet",
-        "odmtcnet": "repro:ODMTCNet",
+        "pcanet": "repro.networks.single_view:PCANet",
+        "tfnet": "repro.networks.single_view:TFNet",
+        "hybridnet": "repro.networks.single_view:HybridNet",
+        "ccanet": "repro.networks.two_view:CCANet",
+        "odmtcnet": "repro.networks.two_view:ODMTCNet",
         "pcanet-plus": "repro.baselines.pcanet_plus:PCANetPlus",
         "pcanet-ii": "repro.baselines.pcanet_ii:PCANetII",
         "deep-nmf": "repro.baselines.deep_nmf:DeepSemiNMF",
@@ -42,6 +42,16 @@ NAMED = {
         "attention": "repro.classify.attention:Attention",
     },
 }
+
+
+def targets(settings: Any, kind: str = "") -> Iterator[str]:
+    """Everything that a cell's settings, at any depth, have imported by name, as "module:name"."""
+    if not isinstance(settings, dict):
+        return
+    if target := settings.get("_target_") or NAMED.get(kind, {}).get(str(settings.get("name"))):
+        yield target
+    for key, value in settings.items():
+        yield from targets(value, "classifier" if kind == "classifiers" else key)
 
 
 def find(kind: str, settings: Settings) -> Callable[..., Any]:

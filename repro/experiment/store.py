@@ -31,6 +31,10 @@ class Outcome:
     seconds: float
     choices: dict[str, Any]  # what was chosen on the training images, such as attention's d
     environment: dict[str, Any]
+    # Trials of the first release lack these.
+    fit_seconds: float | None = None
+    test_seconds: float | None = None
+    n_features: int | None = None
 
 
 class Store:
@@ -46,7 +50,7 @@ class Store:
         """None if the trial is missing or damaged; either way it is computed again."""
         try:
             record = json.loads((self.folder / f"{key}.json").read_bytes())
-            content = {name: record[name] for name in Outcome.__dataclass_fields__}
+            content = {name: record[name] for name in Outcome.__dataclass_fields__ & record.keys()}
             return Outcome(**content) if record["check"] == digest([key, content]) else None
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             return None

@@ -1,0 +1,51 @@
+"""From the trials that a table lacks to jobs, and their outcomes."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeVar
+
+from repro import resources
+from repro.data.dataset import Dataset
+from repro.data.sources import Places
+from repro.experiment.components import build
+from repro.experiment.plan import Trial
+from repro.experiment.store import Outcome
+from repro.files import digest
+
+Item = TypeVar("Item")
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Any]) -> list[list[Item]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[digest(key(item))].append(item)
+    return list(groups.values())
+
+
+def compute(
+    trials: list[Trial], data: Dataset, places: Places, limits: resources.Limits, executor: Any
+) -> Iterator[tuple[str, Outcome]]:
+    from repro.experiment.trial import Job
+
+    with resources.limited(limits):
+        images = build(
+            "views", trials[0].cell.settings["views"], data.images, cache_dir=places.cache_dir
+        )
+    # Trial by trial, not cell by cell: the mix of cheap and dear work keeps "time left" true.
+    groups = grouped(
+        sorted(trials, key=lambda trial: trial.number), lambda trial: trial.features_key
+    )
+    jobs = [
+        Job(
+            network=first.cell.settings.get("network", {}),
+            classifiers={t.key: t.cell.settings.get("classifier", {}) for t in (first, *others)},
+            labels=data.labels[first.split.train],
+            train=first.split.train,
+            test=first.split.test,
+            random_state=first.random_state,
+            search=first.cell.settings.get("search"),
+        )
+        for first, *others in groups
+    ]
+    for outcomes in executor.run(jobs, images, max(images.nbytes, data.images.nbytes)):
+        yield from outcomes.items()
