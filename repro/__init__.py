@@ -14,6 +14,10 @@ _HOMES = {
     "CCANet": "repro.networks.two_view",
     "ODMTCNet": "repro.networks.two_view",
     "AttnHybridNet": "repro.classify.attn_hybridnet",
+    "PatchNet": "repro.presets.patchnet",
+    "AutoNet": "repro.auto.autonet",
+    "load_model": "repro.model.loaded",
+    "load_results": "repro.report.frame",
 }
 __all__ = list(_HOMES)
 
