@@ -5,25 +5,30 @@ So these limits change how fast a result comes, never the result.
 """
 
 import os
+import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import psutil
 from threadpoolctl import ThreadpoolController
+
+from repro.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 GB = 10**9
 SAFE_SHARE = 0.7
-CGROUP_LIMIT = Path("/sys/fs/cgroup/memory.max")
+INTERPRETER_BYTES = 0.35 * GB  # Python, its libraries and the compiler
+OWN_CGROUPS, CGROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 
 
 @dataclass(frozen=True)
@@ -48,13 +53,44 @@ def _usable_cores() -> int:
 
 
 def _free_memory() -> int:
-    free = int(psutil.virtual_memory().available)
-    container = CGROUP_LIMIT.read_text().strip() if CGROUP_LIMIT.exists() else ""
-    return min(free, int(container)) if container.isdigit() else free
+    return min(int(psutil.virtual_memory().available), *_cgroup_limits(), _slurm_limit())
+
+
+def _cgroup_limits() -> Iterator[int]:
+    """Of this process's control group and of every group above it, in cgroup v2 and v1."""
+    for line in OWN_CGROUPS.read_text().splitlines() if OWN_CGROUPS.exists() else []:
+        _, controllers, group = line.split(":", 2)
+        if controllers and "memory" not in controllers.split(","):
+            continue
+        name = "memory.limit_in_bytes" if controllers else "memory.max"
+        relative = Path(group.lstrip("/"))
+        for folder in relative, *relative.parents:
+            file = CGROUP_ROOT / controllers / folder / name
+            if file.exists() and (limit := file.read_text().strip()).isdigit():
+                yield int(limit)
+
+
+def _slurm_limit() -> int:
+    """SLURM states an allocation in MiB, for the node or for each core; 0 means all there is."""
+    node, core, cores = (
+        int(value) if (value := os.environ.get(f"SLURM_{name}", "")).isdigit() else 0
+        for name in ("MEM_PER_NODE", "MEM_PER_CPU", "CPUS_ON_NODE")
+    )
+    return (node or core * max(1, cores)) * 2**20 or sys.maxsize
 
 
 def current() -> Limits:
     return _limits.get() or Limits.of()
+
+
+def require_memory(n_bytes: float, what: str, remedy: str) -> None:
+    """Refuse work, before it allocates, whose arrays would not fit beside the interpreter."""
+    needed, limit = INTERPRETER_BYTES + n_bytes, current().memory
+    if needed > limit:
+        raise InputError(
+            f"{what} needs about {needed / GB:.2f} GB, and the limit is {limit / GB:.2f} GB: "
+            f"raise memory_gb, or {remedy}"
+        )
 
 
 @contextmanager
@@ -74,8 +110,23 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def serial_blas() -> AbstractContextManager[object]:
-    return _thread_pools().limit(limits=1, user_api="blas")
+_blas_lock = threading.RLock()
+_blas_holders: list[Any] = []
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """BLAS on one thread. Its thread count belongs to the whole process, so when several threads
+    are in here at once, only the last to leave restores what the first one found."""
+    with _blas_lock:
+        _blas_holders.append(_thread_pools().limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            holder = _blas_holders.pop()
+            if not _blas_holders:
+                holder.restore_original_limits()
 
 
 def in_threads(
