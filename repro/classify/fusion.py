@@ -27,6 +27,17 @@ def _zeros(*shape: int) -> np.ndarray:
     return aligned_zeros(int(np.prod(shape)), np.empty(0, np.float32)).reshape(shape)
 
 
+def training_bytes(
+    n_features: int, token_length: int, branches: int, n_classes: int, d: int
+) -> int:
+    """What one `Training` with d hidden units holds: its softmax layer and a batch's activations.
+
+    All candidates for d are alive at once, so add their sizes. One branch has d = 0.
+    """
+    classes, tokens = whole_vectors(n_classes), n_features // token_length
+    return 4 * (n_features // branches * classes + BATCH * tokens * (whole_vectors(d) + classes))
+
+
 @dataclass(frozen=True)
 class Statistics:
     """What scales the steps of training."""

@@ -53,6 +53,11 @@ def map_gram(
     return out[:, :n_train], squares
 
 
+def map_gram_bytes(n: int, n_rows: int, n_train: int, blocks: int, bins: int) -> int:
+    """What one thread holds in `map_gram`, for n code maps and (n_rows, n_train) products."""
+    return 4 * n_rows * n_train + (4 * n * blocks * bins if bins <= FEW_BINS else 0)
+
+
 @kernel
 def _squares(features: np.ndarray) -> np.ndarray:
     out = np.zeros(len(features))
