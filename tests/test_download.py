@@ -152,3 +152,11 @@ def test_the_data_command_fetches_then_verifies(server, repro):
     ]
     assert "2 images in 2 classes, not the published 400" in repro("data", "fetch", *orl, ALLOW)
     assert "not the published 400" in repro.refuses("data", "verify", *orl)
+
+
+def test_an_archive_inside_the_archive_is_unpacked(server):
+    content = zipped({"faces/images.tar.gz": tarred({"s1/1.pgm": FACE})})
+    settings = faces(server, [content], content)
+    settings["sources"][0]["inner"] = "faces/images.tar.gz"
+    obtain(settings, PLACES)
+    assert files() == ["data/faces/faces/faces/images/s1/1.pgm"]

@@ -21,6 +21,8 @@ QUICK_SECONDS = 6
         ("dengcai", "400 images in 40 classes"),
         ("eth80", "3,280 images in 8 classes"),
         ("yaleb", "2,414 images in 38 classes"),
+        ("kth_tips", "810 images in 10 classes"),
+        ("caltech101", "9,144 images in 102 classes"),
         ("mnist", "70,000 images in 10 classes"),
     ],
 )

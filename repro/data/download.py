@@ -25,7 +25,7 @@ class DownloadError(Exception):
     """No address gave the file. The message says what the last one did."""
 
 
-def fetch(urls: Sequence[str], checksum: str | None, destination: Path) -> None:
+def fetch(urls: Sequence[str], checksum: str | None, destination: Path, inner: str = "") -> None:
     """Try each address in turn. An archive is unpacked beside `destination` and not kept."""
     pooch.get_logger().setLevel(logging.WARNING)
     destination.parent.mkdir(parents=True, exist_ok=True)
@@ -34,7 +34,7 @@ def fetch(urls: Sequence[str], checksum: str | None, destination: Path) -> None:
         for url in urls:
             print(f"Downloading {url}", file=sys.stderr)
             if (failure := _retrieve(url, checksum, file)) is None:
-                return install(file, None, destination.parent)
+                return install(file, None, destination.parent, inner)
     raise DownloadError(failure)
 
 
@@ -58,8 +58,11 @@ def _retrieve(url: str, checksum: str | None, file: Path) -> str | None:
     return failure
 
 
-def install(file: Path, checksum: str | None, folder: Path) -> None:
-    """Unpack an archive into a folder of its own below `folder`, or copy a plain file there."""
+def install(file: Path, checksum: str | None, folder: Path, inner: str = "") -> None:
+    """Unpack an archive into a folder of its own below `folder`, or copy a plain file there.
+
+    `inner` names a second archive inside the first, which is unpacked where it lies.
+    """
     if checksum:
         algorithm, _, expected = checksum.partition(":")
         if pooch.file_hash(str(file), algorithm) != expected:
@@ -72,6 +75,9 @@ def install(file: Path, checksum: str | None, folder: Path) -> None:
         if file.name.endswith(ARCHIVES):
             content = Path(scratch) / file.name.partition(".")[0]
             _unpack(file, content)
+            if inner and (nested := content / inner).exists():
+                _unpack(nested, nested.with_name(nested.name.partition(".")[0]))
+                nested.unlink()
         else:
             content = Path(shutil.copy(file, scratch))
         if (folder / content.name).exists():

@@ -39,7 +39,7 @@ def load_dataset(settings: Settings, places: Places) -> Dataset:
     data = _read_cache(cache) if cache else None
     if data is None:
         data = reader(folder, **options)
-        if cache:
+        if cache and data.images.ndim > 1:  # paths would be stale once the folder moves
             _write_cache(cache, data)
     data = _checked(data, settings, folder)
     if shape and data.images.ndim > 1:

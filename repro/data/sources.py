@@ -84,14 +84,14 @@ def obtain(settings: Settings, places: Places) -> Path:
         name, checksum = file_name(source), source.get("checksum")
         remedy = f"download {source['urls'][0]} and put it in {folder}"
         if (folder / name).exists():
-            download.install(folder / name, checksum, target)
+            download.install(folder / name, checksum, target, source.get("inner", ""))
         elif offline():
             raise UnavailableError(
                 f"{settings['title']} is missing and REPRO_OFFLINE is set: {remedy}"
             )
         else:
             try:
-                download.fetch(source["urls"], checksum, target / name)
+                download.fetch(source["urls"], checksum, target / name, source.get("inner", ""))
             except download.DownloadError as error:
                 raise UnavailableError(
                     f"{settings['title']} could not be downloaded ({error}): {remedy}"
