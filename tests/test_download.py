@@ -4,12 +4,15 @@ import hashlib
 import io
 import tarfile
 import threading
+import time
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 
+from repro.cli import config
 from repro.data import download, sources
 from repro.data.sources import Places, obtain
 from repro.errors import InputError, UnavailableError
@@ -52,7 +55,11 @@ class Handler(BaseHTTPRequestHandler):
         if isinstance(answer, int):
             return self.send_error(answer)
         content, length = answer if isinstance(answer, tuple) else (answer, None)
-        self.send_response(200)
+        self.server.ranges.append(asked := self.headers["Range"])
+        if asked and self.server.resumes:
+            content = content[int(asked.removeprefix("bytes=").rstrip("-")) :]
+        time.sleep(self.server.delay)
+        self.send_response(206 if asked and self.server.resumes else 200)
         self.send_header("Content-Length", str(len(content)))
         self.end_headers()
         self.wfile.write(content[:length])
@@ -68,6 +75,7 @@ def server(monkeypatch):
     monkeypatch.setattr(download, "PAUSE_SECONDS", 0)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.url = f"http://127.0.0.1:{server.server_port}"
+        server.ranges, server.resumes, server.delay = [], False, 0
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
         server.shutdown()
@@ -81,7 +89,8 @@ def faces(server, answers, content=GOOD, names=("faces.zip",)):
 
 
 def files():
-    return sorted(path.as_posix() for path in Path().rglob("*") if path.is_file())
+    found = (path for path in Path().rglob("*") if path.is_file() and path.stat().st_size)
+    return sorted(path.as_posix() for path in found)
 
 
 @pytest.mark.parametrize("failures", [[], [503], [(GOOD, 50), (GOOD, 90)]])
@@ -160,3 +169,49 @@ def test_an_archive_inside_the_archive_is_unpacked(server):
     settings["sources"][0]["inner"] = "faces/images.tar.gz"
     obtain(settings, PLACES)
     assert files() == ["data/faces/faces/faces/images/s1/1.pgm"]
+
+
+LARGE = zipped({"s1/1.pgm": FACE, "padding": bytes(6 * download.CHUNK_BYTES)})
+
+
+def test_a_cut_download_goes_on_where_it_stopped_as_long_as_it_gets_further(server):
+    server.resumes = True
+    obtain(faces(server, [(LARGE, download.CHUNK_BYTES)] * 5 + [LARGE], LARGE), PLACES)
+    assert server.ranges == [None, *(f"bytes={n * download.CHUNK_BYTES}-" for n in range(1, 6))]
+    assert len(files()) == 2
+
+
+@pytest.mark.parametrize("resumes", [True, False])
+def test_the_next_run_resumes_too(server, resumes):
+    server.resumes = resumes
+    with pytest.raises(UnavailableError, match="run again"):
+        obtain(faces(server, [(LARGE, download.CHUNK_BYTES), 404], LARGE), PLACES)
+    obtain(faces(server, [LARGE], LARGE), PLACES)
+    assert server.ranges[-1] == f"bytes={download.CHUNK_BYTES}-"
+    assert files() == ["data/faces/faces/padding", "data/faces/faces/s1/1.pgm"]
+
+
+def test_two_first_runs_at_once_download_once(server):
+    settings, server.delay = faces(server, [GOOD]), 0.2
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(obtain, [settings] * 2, [PLACES] * 2)) == [Path("data/faces")] * 2
+    assert len(server.ranges) == 1
+
+
+def test_a_mirror_may_be_another_archive(server):
+    other = zipped({"att_faces/s1/1.pgm": FACE})
+    settings = faces(server, [404, other], names=("faces.zip", "mirror/faces.zip"))
+    settings["sources"][0]["checksum"] = [checksum(GOOD), f"md5:{hashlib.md5(other).hexdigest()}"]
+    obtain(settings, PLACES)
+    assert files() == ["data/faces/faces/att_faces/s1/1.pgm"]
+    (orl,) = config.compose("data", ["dataset=orl"])["dataset"]["sources"]
+    assert len(orl["checksum"]) == len(orl["urls"])
+
+
+def test_unpacking_needs_no_tar_filter(server, monkeypatch):
+    """Python has one only from 3.11.4."""
+    monkeypatch.delattr(tarfile, "FilterError", raising=False)
+    monkeypatch.delattr(tarfile.TarFile, "extractall")
+    content = tarred({"s1/1.pgm": FACE})
+    obtain(faces(server, [content], content, ["faces.tgz"]), PLACES)
+    assert Path("data/faces/faces/s1/1.pgm").read_bytes() == FACE

@@ -13,4 +13,6 @@ sources:
     urls:
       - https://www.cl.cam.ac.uk/research/dtg/attarchive/pub/data/att_faces.zip
       - http://www.idiap.ch/software/bob/data/bob/att_faces.zip
-    checksum: sha256:509d763bd2276aa054d260d7f1000e8be212738134f2f83d8ff13bc2adf1c8ec
+    checksum: # the mirror is another archive of the same images
+      - sha256:509d763bd2276aa054d260d7f1000e8be212738134f2f83d8ff13bc2adf1c8ec
+      - md5:6efb25cb0d40755e9492b9c012e3348d

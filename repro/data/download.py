@@ -1,106 +1,148 @@
-"""Downloading and unpacking. A file or folder appears under its final name only when whole."""
+"""Downloading and installing. A file or folder appears under its final name only when whole."""
 
-import logging
+import hashlib
 import shutil
 import sys
-import tarfile
 import time
-import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from http import HTTPStatus
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import pooch
 import requests
+from filelock import FileLock, Timeout
+from tqdm import tqdm
 
+from repro.data.archives import is_archive, unpack
 from repro.errors import InputError
+from repro.files import digest
 
 ATTEMPTS = 3
 PAUSE_SECONDS = 1.0
 TIMEOUT_SECONDS = 30
-ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz")
+CHUNK_BYTES = 2**16
+Checksum = str | Sequence[str] | None  # "algorithm:digest"; several, where mirrors differ
 
 
 class DownloadError(Exception):
     """No address gave the file. The message says what the last one did."""
 
 
-def fetch(urls: Sequence[str], checksum: str | None, destination: Path, inner: str = "") -> None:
-    """Try each address in turn. An archive is unpacked beside `destination` and not kept."""
-    pooch.get_logger().setLevel(logging.WARNING)
-    destination.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".download-", dir=destination.parent) as scratch:
-        file = Path(scratch) / destination.name
-        for url in urls:
-            print(f"Downloading {url}", file=sys.stderr)
-            if (failure := _retrieve(url, checksum, file)) is None:
-                return install(file, None, destination.parent, inner)
+@contextmanager
+def exclusive(folder: Path) -> Iterator[None]:
+    """One process at a time fills a folder; the others wait, and then find it filled."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock")
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        print(f"Waiting for another run, which is filling {folder}", file=sys.stderr)
+        lock.acquire()
+    try:
+        for abandoned in folder.glob(".unpack-*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        yield
+    finally:
+        lock.release()
+
+
+def fetch(urls: Sequence[str], checksum: Checksum, destination: Path, inner: str = "") -> None:
+    """Try each address in turn. An archive is unpacked beside `destination` and not kept.
+
+    What arrived of a broken download stays in a hidden folder, and the next call goes on from it.
+    """
+    scratch = destination.with_name(f".download-{destination.name}")
+    for url in urls:
+        file = scratch / digest(url)[:8] / destination.name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        print(f"{'Resuming' if _size(file) else 'Downloading'} {url}", file=sys.stderr)
+        if (failure := _retrieve(url, checksum, file)) is None:
+            try:
+                install(file, None, destination.parent, inner)
+            except InputError:
+                shutil.rmtree(scratch)
+                raise
+            return shutil.rmtree(scratch)
     raise DownloadError(failure)
 
 
-def _retrieve(url: str, checksum: str | None, file: Path) -> str | None:
-    downloader = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), timeout=TIMEOUT_SECONDS)
-    for attempt in range(ATTEMPTS):
-        time.sleep(attempt * PAUSE_SECONDS)
+def _retrieve(url: str, checksum: Checksum, file: Path) -> str | None:
+    """None once the file is whole, else the reason. An attempt that gets further is not counted."""
+    failures, furthest = 0, _size(file)
+    while failures < ATTEMPTS:
+        time.sleep(failures * PAUSE_SECONDS)
         try:
-            pooch.retrieve(url, checksum, file.name, file.parent, downloader=downloader)
+            _append_rest(url, file)
         except requests.HTTPError as error:
             status = getattr(error.response, "status_code", 0)
             failure = f"HTTP status {status}"
-            if status < 500:
+            if status < HTTPStatus.INTERNAL_SERVER_ERROR:
                 break
         except requests.RequestException:
             failure = "the connection failed or was cut"
-        except ValueError:
-            failure = "the file's checksum is wrong"
         else:
-            return None
+            if _has_checksum(file, checksum):
+                return None
+            failure = "the file's checksum is wrong"
+            file.unlink()
+        failures += _size(file) <= furthest
+        furthest = max(furthest, _size(file))
     return failure
 
 
-def install(file: Path, checksum: str | None, folder: Path, inner: str = "") -> None:
+def _append_rest(url: str, file: Path) -> None:
+    start = _size(file)
+    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={start}-"} if start else {})
+    with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS) as response:
+        if start and response.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
+            return  # nothing is left to send
+        response.raise_for_status()
+        if response.status_code != HTTPStatus.PARTIAL_CONTENT:
+            start = 0  # this server can only send the whole file
+        length = response.headers.get("Content-Length", "")
+        total = start + int(length) if length.isdigit() else None
+        with (
+            file.open("ab" if start else "wb") as out,
+            tqdm(total=total, initial=start, unit="B", unit_scale=True, disable=None) as bar,
+        ):
+            for chunk in response.iter_content(CHUNK_BYTES):
+                bar.update(out.write(chunk))
+
+
+def _size(file: Path) -> int:
+    return file.stat().st_size if file.exists() else 0
+
+
+def _has_checksum(file: Path, checksum: Checksum) -> bool:
+    for known in [checksum] if isinstance(checksum, str) else checksum or []:
+        algorithm, _, expected = known.rpartition(":")
+        with file.open("rb") as content:
+            if hashlib.file_digest(content, algorithm or "sha256").hexdigest() == expected.lower():
+                return True
+    return not checksum
+
+
+def install(file: Path, checksum: Checksum, folder: Path, inner: str = "") -> None:
     """Unpack an archive into a folder of its own below `folder`, or copy a plain file there.
 
     `inner` names a second archive inside the first, which is unpacked where it lies.
     """
-    if checksum:
-        algorithm, _, expected = checksum.partition(":")
-        if pooch.file_hash(str(file), algorithm) != expected:
-            raise InputError(
-                f"{file} has the wrong checksum: download it again, "
-                "or unpack it there yourself if you know it to be another edition"
-            )
+    if not _has_checksum(file, checksum):
+        raise InputError(
+            f"{file} has the wrong checksum: download it again, "
+            "or unpack it there yourself if you know it to be another edition"
+        )
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".unpack-", dir=folder) as scratch:
-        if file.name.endswith(ARCHIVES):
+        if is_archive(file):
             content = Path(scratch) / file.name.partition(".")[0]
-            _unpack(file, content)
+            unpack(file, content)
             if inner and (nested := content / inner).exists():
-                _unpack(nested, nested.with_name(nested.name.partition(".")[0]))
+                unpack(nested, nested.with_name(nested.name.partition(".")[0]))
                 nested.unlink()
         else:
             content = Path(shutil.copy(file, scratch))
         if (folder / content.name).exists():
             raise InputError(f"{folder / content.name} is incomplete: remove it and run again")
         content.rename(folder / content.name)
-
-
-def _unpack(archive: Path, folder: Path) -> None:
-    unsafe = InputError(f"{archive.name} has paths outside its folder: get it from its makers")
-    folder.mkdir()
-    try:
-        if archive.suffix == ".zip":
-            with zipfile.ZipFile(archive) as members:
-                inside = folder.resolve()
-                if not all(
-                    (inside / n).resolve().is_relative_to(inside) for n in members.namelist()
-                ):
-                    raise unsafe
-                members.extractall(folder)
-        else:
-            with tarfile.open(archive) as tar:
-                tar.extractall(folder, filter="data")
-    except tarfile.FilterError:
-        raise unsafe from None
-    except (tarfile.TarError, zipfile.BadZipFile, EOFError) as error:
-        raise InputError(f"{archive.name} is damaged: download it again") from error

@@ -81,20 +81,23 @@ def obtain(settings: Settings, places: Places) -> Path:
     for source in missing_sources(settings, target):
         if not source.get("urls"):
             raise UnavailableError(f"{settings['title']} is not in {folder}: {source['how']}")
-        name, checksum = file_name(source), source.get("checksum")
+        name, checksum, inner = file_name(source), source.get("checksum"), source.get("inner", "")
         remedy = f"download {source['urls'][0]} and put it in {folder}"
-        if (folder / name).exists():
-            download.install(folder / name, checksum, target, source.get("inner", ""))
-        elif offline():
+        if offline() and not (folder / name).exists():
             raise UnavailableError(
                 f"{settings['title']} is missing and REPRO_OFFLINE is set: {remedy}"
             )
-        else:
+        with download.exclusive(target):
+            if first_match(target, source["found_by"]):  # another run got it meanwhile
+                continue
+            if (folder / name).exists():
+                download.install(folder / name, checksum, target, inner)
+                continue
             try:
-                download.fetch(source["urls"], checksum, target / name, source.get("inner", ""))
+                download.fetch(source["urls"], checksum, target / name, inner)
             except download.DownloadError as error:
                 raise UnavailableError(
-                    f"{settings['title']} could not be downloaded ({error}): {remedy}"
+                    f"{settings['title']} could not be downloaded ({error}): run again, or {remedy}"
                 ) from error
     if missing_sources(settings, target):
         raise InputError(
