@@ -140,7 +140,8 @@ def test_folders_that_are_no_data_set(repro, photos):
     assert "absent does not exist" in repro.refuses(*CUSTOM, "dataset.path=absent")
     assert "only one class" in repro.refuses(*CUSTOM, "dataset.path=photos/ant")
     save(np.zeros((16, 16), np.uint8), photos / "dog" / "only.png")
-    assert "the class 'dog' has too few images" in repro.refuses(*CUSTOM, "dataset.path=photos")
+    line = repro.refuses(*CUSTOM, "dataset.path=photos", "split.train=1")
+    assert "the class 'dog' has too few images" in line
     shutil.move(photos / "dog" / "only.png", photos)
     assert "only.png lies in no class folder" in repro.refuses(*CUSTOM, "dataset.path=photos")
 

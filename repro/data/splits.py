@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeGuard
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from repro.data.sources import Settings
 from repro.errors import InputError, unknown
 
 KINDS = ("random", "per_class", "fixed", "subset", "groups", "auto")
+ON_GIVEN_PARTS = ("fixed", "subset", "per_class_subset")  # the last is what "auto" may become
 KEYS = ("kind", "train", "test", "held_out", "files")
 
 
@@ -32,61 +34,121 @@ def kind_of(settings: Settings, data: Dataset) -> str:
         raise InputError(
             "split.held_out is a share of groups: add split.kind=groups, or set split.train"
         )
-    if settings["kind"] == "auto":
-        return "per_class" if data.parts is None else "fixed"
-    return str(settings["kind"])
+    kind = settings["kind"]
+    if kind == "auto" and data.parts is None:
+        kind = "per_class"
+    elif kind == "auto":
+        kind = "fixed" if settings.get("train") is None else "per_class_subset"
+    if settings.get("test") is not None and kind not in ON_GIVEN_PARTS:
+        raise InputError(
+            "split.test names a part of data that comes split: remove it, or set split.kind=fixed"
+        )
+    return str(kind)
 
 
 def make_split(settings: Settings, data: Dataset, seed: int, trial: int, data_dir: Path) -> Split:
     kind, size, every = kind_of(settings, data), settings.get("train"), np.arange(len(data.labels))
     rng = np.random.default_rng([seed, trial, size if isinstance(size, int) and size > 0 else 0])
+    size_or_half = 0.5 if size is None else size
     origin, test = "seeded", None
-    if kind in ("fixed", "subset"):
-        train, test = _given_parts(data, settings.get("test", "test"))
-        if kind == "subset":
-            train = rng.permutation(train)[: _count(size, len(train) + 1, "the training part")]
+    if kind in ON_GIVEN_PARTS:
+        train, test = _given_parts(data, settings.get("test") or "test")
+        if kind == "fixed":
+            train, origin = train if size is None else _first(train, data, size), "fixed"
+        elif kind == "subset":
+            train = _sample(train, size_or_half, rng, "the training part")
         else:
-            train, origin = train[: size if settings["kind"] == "fixed" else None], "fixed"
+            members = _members(train, data).items()
+            train = np.concatenate([_sample(rows, size, rng, what) for what, rows in members])
     elif kind == "groups":
         share = settings.get("held_out")
         train, test = _by_group(data, 0.5 if share is None else share, rng)
-        if isinstance(size, int):
-            train = rng.permutation(train)[: _count(size, len(train) + 1, "the training groups")]
+        if size is not None:
+            train = _sample(train, size, rng, "the training groups")
     elif kind == "random":
-        train = rng.permutation(every)[: _count(size, len(every), "the data set")]
+        train = rng.permutation(every)[: _count(size_or_half, len(every), "the data set")]
     elif (
         settings.get("files") and (folder := data_dir / settings["files"] / f"{size}Train").is_dir()
     ):
         train, origin = _from_file(folder, seed, trial, data, size), "Deng Cai's files"
     else:
-        members = (
-            rng.permutation(every[data.labels == label]) for label in range(len(data.classes))
-        )
-        train = np.concatenate(
-            [
-                rows[: _count(size, len(rows), f"the class '{name}'")]
-                for name, rows in zip(data.classes, members, strict=True)
-            ]
-        )
+        train = _per_class(_members(every, data), size_or_half, rng)
+        if len(train) == len(every):
+            raise InputError("every class has a single image, so none is left to test: add images")
     if len(np.unique(data.labels[train])) < 2:
         raise InputError("the training images are all of one class: raise split.train")
     return Split(np.sort(train), np.setdiff1d(every, train) if test is None else test, origin)
 
 
-def _count(size: object, available: int, what: str) -> int:
-    """`size` is a number of images or a share. At least one image stays on each side."""
-    if isinstance(size, float) and 0 < size < 1:
-        size = max(1, min(available - 1, round(size * available)))
-    if not isinstance(size, int) or size < 1:
+def _members(rows: np.ndarray, data: Dataset) -> dict[str, np.ndarray]:
+    labels = data.labels[rows]
+    return {f"the class '{name}'": rows[labels == c] for c, name in enumerate(data.classes)}
+
+
+def _per_class(
+    members: dict[str, np.ndarray], size: object, rng: np.random.Generator
+) -> np.ndarray:
+    """Under a share, the only image of a class trains."""
+    chosen = []
+    for what, rows in members.items():
+        alone = len(rows) == 1 and _is_share(size)
+        chosen.append(rng.permutation(rows)[: 1 if alone else _count(size, len(rows), what)])
+    return np.concatenate(chosen)
+
+
+def _sample(rows: np.ndarray, size: object, rng: np.random.Generator, what: str) -> np.ndarray:
+    """Of rows that are all for training, so that all may be taken."""
+    if isinstance(size, int) and size > len(rows):
+        raise InputError(
+            f"{what} has {len(rows):,} training images, not {size:,}: lower split.train"
+        )
+    return rng.permutation(rows)[: _count_of_all(size, len(rows))]
+
+
+def _first(rows: np.ndarray, data: Dataset, size: object) -> np.ndarray:
+    """The first rows or, if they stand class by class, the first of each class in proportion."""
+    count, labels = _count_of_all(size, len(rows)), data.labels[rows]
+    present = np.unique(labels)
+    if count < len(present):
+        raise InputError(
+            f"split.train={size} is too few images for {len(present)} classes: raise it"
+        )
+    is_sorted = np.count_nonzero(np.diff(labels)) == len(present) - 1
+    if not is_sorted and len(np.unique(labels[:count])) == len(present):
+        return rows[:count]
+    place_in_class = np.empty(len(rows))
+    for label in present:
+        members = labels == label
+        place_in_class[members] = np.arange(members.sum()) / members.sum()
+    return rows[np.argsort(place_in_class, kind="stable")[:count]]
+
+
+def _is_share(size: object) -> TypeGuard[float]:
+    return isinstance(size, float) and 0 < size < 1
+
+
+def _count_of_all(size: object, available: int) -> int:
+    """`size` is a number of images or a share of those available."""
+    if _is_share(size):
+        return max(1, round(size * available))
+    if isinstance(size, bool) or not isinstance(size, int) or size < 1:
         raise InputError(
             f"split.train={size} is not allowed: use a number of images, or a share such as 0.5"
         )
-    if size >= available:
+    return size
+
+
+def _count(size: object, available: int, what: str) -> int:
+    """At least one image stays on each side."""
+    count = _count_of_all(size, available)
+    if _is_share(size):
+        count = max(1, min(available - 1, count))
+    if count >= available:
         raise InputError(
-            f"{what} has too few images to train on {size} and test on the rest: "
+            f"{what} has too few images to train on {count} and test on the rest: "
             "add images or lower split.train"
         )
-    return size
+    return count
 
 
 def _given_parts(data: Dataset, test_part: str) -> tuple[np.ndarray, np.ndarray]:
@@ -105,7 +167,7 @@ def _by_group(
             "split.kind=groups needs a group for every image: use class/group/image folders, "
             "a 'group' column in the CSV, or 'groups' in the .npz"
         )
-    if not isinstance(share, float) or not 0 < share < 1:
+    if not _is_share(share):
         raise InputError(f"split.held_out={share} is not allowed: use a share between 0 and 1")
     pools = {
         f"the class '{name}'": np.unique(data.groups[data.labels == label])
