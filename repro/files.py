@@ -1,8 +1,11 @@
 """Writing files whole or not at all, and naming things by their content."""
 
+import glob
 import hashlib
 import json
 import os
+import re
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,28 +14,69 @@ from typing import BinaryIO
 from uuid import uuid4
 
 
+def is_stream(path: Path) -> bool:
+    """A pipe or a device. /dev/stdout is one even when the shell has pointed it at a file."""
+    if not path.exists() or path.is_dir():
+        return False
+    folder = path.absolute().parent.resolve()
+    return not path.is_file() or folder in (Path("/dev"), Path("/dev/fd").resolve())
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[BinaryIO]:
-    """A binary file that replaces `path` once it is complete."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{uuid4().hex[:8]}.part")
-    try:
-        with partial.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from error
-    finally:
-        partial.unlink(missing_ok=True)
+    """A binary file that replaces `path` once it is complete.
+
+    The old file's mode is kept, a symbolic link is written through, and a stream is written to.
+    """
+    with _blaming(path):
+        if is_stream(path):
+            with path.open("ab") as stream:
+                yield stream
+            return
+        target = Path(os.path.realpath(path))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        partial = target.with_name(f"{_part_prefix(target)}{os.getpid()}-{uuid4().hex[:8]}.part")
+        try:
+            with partial.open("wb") as file:
+                if target.exists():
+                    shutil.copymode(target, partial)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def _part_prefix(target: Path) -> str:
+    return f".{target.name[:50]}."  # shortened, since the name may be as long as a name can be
+
+
+def remove_abandoned_parts(path: Path) -> None:
+    """What `atomic` had written of this file in processes that were killed."""
+    import psutil
+
+    target = Path(os.path.realpath(path))
+    for part in target.parent.glob(f"{glob.escape(_part_prefix(target))}*.part"):
+        writer = re.search(r"\.(\d+)-[0-9a-f]{8}\.part$", part.name)
+        if writer and not psutil.pid_exists(int(writer[1])):
+            part.unlink(missing_ok=True)
 
 
 def check_writable(path: Path) -> None:
     """Fail before the work that would be written there, not after it."""
+    with _blaming(path):
+        if not is_stream(path):
+            folder = Path(os.path.realpath(path)).parent
+            folder.mkdir(parents=True, exist_ok=True)
+            TemporaryFile(dir=folder).close()
+
+
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    """An error names the file that the user knows, not a temporary one."""
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        TemporaryFile(dir=path.parent).close()
+        yield
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
 

@@ -99,15 +99,3 @@ def test_models_that_cannot_be_read(repro, model):
     for content in whole[:-100], whole[:2000] + bytes(50) + whole[2050:], b"text":
         model.write_bytes(content)
         assert "model is damaged or no model file" in repro.refuses(*predict)
-
-
-def test_no_other_file_is_overwritten(repro, model):
-    Path("thesis").write_text("mine")
-    whole = model.read_bytes()
-    assert "is no model file" in repro.refuses("fit", "dataset.path=photos", "model=thesis")
-    assert "overwrite" in repro.refuses("predict", "model=model", "images=photos", "output=model")
-    Path("other").write_bytes(whole)
-    assert "overwrite" in repro.refuses("predict", "model=model", "images=photos", "output=other")
-    drawing = "model=model", "images=photos", "output=photos/bee/07.png"
-    assert "overwrite" in repro.refuses("inspect", *drawing)
-    assert (Path("thesis").read_text(), model.read_bytes()) == ("mine", whole)

@@ -5,6 +5,7 @@ import os
 import sys
 from importlib import import_module
 
+from repro.cli.console import never_fail_to_print
 from repro.errors import InputError, unknown
 
 USAGE = """\
@@ -53,6 +54,7 @@ def explain(error: BaseException) -> str | None:
 
 
 def main(arguments: list[str] | None = None) -> int:
+    never_fail_to_print()
     command, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     try:
         if command in ("-h", "--help"):

@@ -1,16 +1,14 @@
 """`repro fit`, `repro predict` and `repro inspect`: one model on the user's own images."""
 
 import sys
-from pathlib import Path
 
 from repro import resources
 from repro.cli import config
-from repro.cli.config import Settings
-from repro.errors import InputError, require_integer
+from repro.cli.console import print_csv
+from repro.cli.output import Output
+from repro.errors import require_integer
 from repro.experiment.schema import check_parts
-from repro.files import check_writable, write_text
-
-PICTURES = (".png", ".pdf", ".svg")
+from repro.files import write_text
 
 
 def fit(arguments: list[str]) -> None:
@@ -27,10 +25,7 @@ def fit(arguments: list[str]) -> None:
     from repro.model import file
     from repro.model.model import STORABLE, Model
 
-    path = config.path_of(settings, "model")
-    if path.exists() and not file.is_model(path) and (path.is_dir() or path.stat().st_size):
-        raise InputError(f"{path} exists and is no model file: choose another name for model")
-    check_writable(path)
+    output = Output.of(settings, "model", [config.path_of(settings["dataset"], "path")])
     require_integer("seed", settings["seed"], 0, 2**32 - 1)
     with resources.limited(config.limits_of(settings)):
         data = load_dataset(settings["dataset"], config.places_of(settings))
@@ -39,7 +34,8 @@ def fit(arguments: list[str]) -> None:
         model = Model.fit(
             {kind: settings[kind] for kind in STORABLE}, data, train, settings["seed"]
         )
-        file.save(model, path)
+        with output.replacing(output.path.is_file() and file.is_model(output.path)) as path:
+            file.save(model, path)
         print(*data.notes, f"Trained on {len(train):,} images and written to {path}", sep="\n")
         if len(test):
             batches = (test[part] for part in resources.slices(len(test), 2048))
@@ -58,7 +54,11 @@ def predict(arguments: list[str]) -> None:
     with resources.limited(config.limits_of(settings)):
         model = load(config.path_of(settings, "model"))
         images = Unlabelled.find(config.path_of(settings, "images"))
-        output = _output(settings, images.files) if settings["output"] else None
+        output = (
+            Output.of(settings, "output", [config.path_of(settings, "model"), *images.files])
+            if settings["output"]
+            else None
+        )
         labels = [
             label for batch in images.batches(model.example) for label in model.predict(batch)
         ]
@@ -67,9 +67,10 @@ def predict(arguments: list[str]) -> None:
     pairs = zip(images.names, labels, strict=True)
     text = to_csv(("path", "label"), ({"path": name, "label": label} for name, label in pairs))
     if output:
-        write_text(output, text)
+        with output.replacing() as path:
+            write_text(path, text)
     else:
-        print(text, end="")
+        print_csv(text)
 
 
 def inspect(arguments: list[str]) -> None:
@@ -83,24 +84,13 @@ def inspect(arguments: list[str]) -> None:
     model = load(config.path_of(settings, "model"))
     images = Unlabelled.find(config.path_of(settings, "images")) if settings["images"] else None
     settings["output"] = settings["output"] or f"{settings['model']}.png"
-    output = _output(settings, images.files if images else [])
-    if output.suffix.lower() not in PICTURES:
-        raise InputError(f"output={output} is not allowed: end it in {', '.join(PICTURES)}")
+    output = Output.picture(
+        settings, "output", [config.path_of(settings, "model"), *(images.files if images else [])]
+    )
     image = next(images.batches(model.example))[0] if images else model.example
-    write_figure(anatomy(model.network, model.views(image[None])), output)
+    with output.replacing() as path:
+        write_figure(anatomy(model.network, model.views(image[None])), path)
     for kind, values in model.settings.items():
         print(f"{kind}:", ", ".join(f"{key}={value}" for key, value in values.items()))
     print(f"{len(model.classes)} classes; images of {image.shape[0]}×{image.shape[1]} pixels")
-    print(f"Drawn in {output}")
-
-
-def _output(settings: Settings, inputs: list[Path]) -> Path:
-    from repro.model.file import is_model
-
-    output = config.path_of(settings, "output")
-    if output.exists() and (is_model(output) or any(map(output.samefile, inputs))):
-        raise InputError(
-            f"output={output} would overwrite a model or an input: choose another name"
-        )
-    check_writable(output)
-    return output
+    print(f"Drawn in {path}")

@@ -1,0 +1,87 @@
+"""A file that the user named for a command to write. Whatever was there is never lost."""
+
+import filecmp
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from repro.cli import config
+from repro.cli.config import Settings
+from repro.errors import InputError
+from repro.files import (
+    check_writable,
+    digest,
+    file_digest,
+    is_stream,
+    remove_abandoned_parts,
+    write_text,
+)
+
+PICTURES = (".png", ".pdf", ".svg")
+
+
+@dataclass(frozen=True)
+class Output:
+    path: Path
+    # Holds the digest of what was last written to `path`. Content alone cannot tell: predictions
+    # look exactly like a user's labels, and once corrected by hand they are the user's.
+    receipt: Path
+
+    @classmethod
+    def of(cls, settings: Settings, key: str, inputs: Iterable[Path] = ()) -> "Output":
+        """The file that a setting names, checked before the work that would be written there."""
+        path = config.path_of(settings, key)
+        if path.is_dir():
+            raise InputError(f"{key}={path} is a folder: name a file")
+        if path.is_file() and any(other.exists() and path.samefile(other) for other in inputs):
+            raise InputError(
+                f"{key}={path} would overwrite an input of this command: choose another name"
+            )
+        check_writable(path)
+        receipts = config.places_of(settings).cache_dir / "written"
+        return cls(path, receipts / digest(str(path.resolve()))[:32])
+
+    @classmethod
+    def picture(cls, settings: Settings, key: str, inputs: Iterable[Path] = ()) -> "Output":
+        if config.path_of(settings, key).suffix.lower() not in PICTURES:
+            raise InputError(
+                f"{key}={settings[key]} is not allowed: end it in {', '.join(PICTURES)}"
+            )
+        return cls.of(settings, key, inputs)
+
+    @contextmanager
+    def replacing(self, known_as_ours: bool = False) -> Iterator[Path]:
+        """The path to write to. A file there is kept as .bak, unless it is empty or ours."""
+        if is_stream(self.path):
+            yield self.path
+            return
+        remove_abandoned_parts(self.path)
+        kept = None if known_as_ours or self._is_expendable() else self._keep_a_copy()
+        try:
+            yield self.path
+        finally:
+            unchanged = kept and filecmp.cmp(kept, self.path, shallow=False)
+            if kept and unchanged:
+                kept.unlink()
+            elif kept:
+                print(f"{self.path} held something else, which is kept as {kept}", file=sys.stderr)
+        if not unchanged:
+            with suppress(OSError):  # without a receipt, the next run merely keeps a copy
+                write_text(self.receipt, file_digest(self.path))
+
+    def _is_expendable(self) -> bool:
+        if not self.path.exists() or not self.path.stat().st_size:
+            return True
+        with suppress(OSError):
+            return self.receipt.read_bytes() == file_digest(self.path).encode()
+        return False
+
+    def _keep_a_copy(self) -> Path:
+        names = (f"{self.path.name}{f'.{n}' * (n > 1)}.bak" for n in count(1))
+        copies = map(self.path.with_name, names)
+        kept = next(copy for copy in copies if not (copy.exists() or copy.is_symlink()))
+        return Path(shutil.copy2(self.path, kept))
