@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from repro.report import document, escaping, overview
-from repro.report.results import read_results
+from repro.report.folder import read_results
 from tests.conftest import records, stored
 from tests.samples import textures
 from tests.test_statistics import results
@@ -19,7 +20,7 @@ from tests.test_statistics import results
 HOSTILE = r"=1+1 <b>&amp; $x_$ 100% \input{a} [y]|*z* é 猫"
 
 
-@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\r"), min_size=1))
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0"), min_size=1))
 def test_csv_text_comes_back_unchanged(text):
     for value in text, f"={text}", f"'-{text}":
         assert escaping.from_csv(escaping.to_csv(["x"], [{"x": value}])) == [{"x": value}]
@@ -93,7 +94,7 @@ def test_a_damaged_export_is_named_and_a_whole_run_mends_it(repro, noisy):
 def test_the_overview_sorts_cells_by_verdict():
     ours = np.tile([89.0, 90.0, 91.0], (3, 1))
     table = results(ours, ours, ([(90.5, 1), (80, 1), (99, 1)], ()), title="T", paper="ODMTCNet")
-    del table.cells["b", "2"]
+    table = replace(table, measured=table.measured.only(table.places()[:-1]))
     found = {
         h: [item.text for item in items] for h, items in overview.findings([table], ["x"]).items()
     }

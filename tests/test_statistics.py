@@ -4,27 +4,30 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from repro.experiment.results import CellResult, pack
+from repro.experiment.results import CONFUSION_TYPES, TRIAL_TYPES, Measured, pack, typed
 from repro.report.claims import judge
 from repro.report.results import Results
-from repro.report.statistics import holm, mcnemar, paired, welch
+from repro.report.statistics import against_published, holm, mcnemar, paired, welch
 from repro.report.summary import summarise
 
 
 def results(first, second, published=((), ()), errors=(None, None), **definition):
     """Rows "a" and "b" from accuracies (columns, trials), with the claim that a beats b."""
     columns = list(map(str, range(len(first))))
-    rows, cells = {}, {}
+    rows, cells, lines = {}, {}, []
     for row, table, figures, wrong in zip("ab", (first, second), published, errors, strict=True):
         rows[row] = {"columns": columns, "published": dict(zip(columns, figures, strict=False))}
-        rows[row]["suspect"] = definition.get("suspect", [])
+        rows[row] |= {"label": row, "suspect": definition.get("suspect", [])}
         for column, accuracies in zip(columns, table, strict=True):
-            trials = [{"accuracy": a, "n_train": 100, "n_test": 200} for a in accuracies]
-            cells[row, column] = CellResult(
-                row, column, trials, [], {"caveat": "", "errors": wrong}
-            )
+            cells[row, column] = {"caveat": "", "errors": wrong}
+            lines += [
+                {"row": row, "column": column, "trial": number, "split_id": f"s{number}"}
+                | {"accuracy": accuracy, "n_train": 100, "n_test": 200}
+                for number, accuracy in enumerate(accuracies)
+            ]
     definition |= {"rows": rows, "columns": dict(zip(columns, columns, strict=True))}
-    return Results("t", definition | {"claims": {"c": {"better": "a", "worse": "b"}}}, cells)
+    measured = Measured(typed(lines, TRIAL_TYPES), typed([], CONFUSION_TYPES), cells)
+    return Results("t", {"claims": {"c": {"better": "a", "worse": "b"}}} | definition, measured)
 
 
 def test_the_tests_agree_with_scipy(rng):
@@ -48,7 +51,7 @@ def test_verdicts():
 
     def verdicts(**definition):
         summary = summarise(results(ours, ours, published, **definition))
-        return [record["verdict"] for record in summary.values()][:4]
+        return summary.verdict.tolist()[:4]
 
     assert verdicts() == ["consistent", "higher", "lower", ""]
     assert verdicts(suspect=["1"]) == ["consistent", "", "lower", ""]
@@ -60,26 +63,47 @@ def test_judgements_and_the_published_gain():
     gains = np.array([[2, 2.1, 1.9, 2], [-2, -2.1, -1.9, -2], [3, -3, 1, -1], [0, 0, 0, 0]])
     found = judge(results(base + gains, base, ([(92, 1)] * 4, [(90, 1)] * 4)))
     judgements = ["supported", "contradicted", "not resolved", "not resolved"]
-    assert [record["judgement"] for record in found] == judgements
-    assert [record["excludes_published_gain"] for record in found] == ["no", "yes", "no", "yes"]
-    assert found[0]["corrected_low"] < found[0]["low"] < found[0]["difference"] == 2
+    assert found.judgement.tolist() == judgements
+    assert found.excludes_published_gain.tolist() == ["no", "yes", "no", "yes"]
+    assert found.corrected_low[0] < found.low[0] < found.difference[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("std", "doubt"), [(None, {}), (1, {"suspect": ["0"]}), (1, {"caveat": "substitute"})]
+)
+def test_a_published_gain_without_a_sound_spread_is_shown_but_not_tested(std, doubt):
+    found = judge(results([[81, 83, 84]], [[80, 82, 83.1]], ([(99, std)], [(90, 1)]), **doubt))
+    assert found.published_gain[0] == 9
+    assert found.excludes_published_gain.isna().all()
+
+
+@pytest.mark.parametrize(("shared", "least"), [(0, 0.035), (2, 0)])
+def test_a_true_published_gain_is_excluded_one_time_in_twenty_at_most(rng, shared, least):
+    """The paper draws its ten trials as we do. `shared` is how much its splits differ."""
+    excluded = 0
+    for _ in range(3000):
+        ours, paper = rng.normal(0, shared, (2, 1, 10)) + rng.normal(0, 1, (2, 2, 10))
+        gain, stds = np.mean(paper[0] - paper[1]), paper.std(axis=1, ddof=1)
+        excluded += against_published(paired(ours[0] - ours[1]), gain, stds, 10).p < 0.05
+    assert least <= excluded / 3000 < 0.065
 
 
 def test_a_single_split_takes_mcnemars_test():
     images = np.arange(200)
     errors = pack(images < 10), pack((images >= 8) & (images < 30))
-    (record,) = judge(results([[95.0]], [[89.0]], errors=errors))
+    record = judge(results([[95.0]], [[89.0]], errors=errors)).loc[0]
     assert (record["test"], record["difference"]) == ("McNemar", 6)
     assert record["p"] == pytest.approx(stats.binomtest(8, 28).pvalue, rel=1e-2)
 
 
 def test_one_table_in_twenty_resolves_a_claim_that_is_not_there(rng):
     """Equal methods, on splits whose difficulty varies far more than the methods do."""
-    alarms = 0
-    for _ in range(2000):
-        first, second = rng.normal(90, 3, (4, 10)) + rng.normal(0, 1, (2, 4, 10))
-        alarms += any(r["judgement"] != "not resolved" for r in judge(results(first, second)))
-    assert 0.035 < alarms / 2000 < 0.065
+    first, second = rng.normal(90, 3, (2000, 4, 10)) + rng.normal(0, 1, (2, 2000, 4, 10))
+    p_values = [[paired(column).p for column in table] for table in first - second]
+    assert 0.035 < np.mean([holm(table).min() < 0.05 for table in p_values]) < 0.065
+    for number in range(5):
+        found = judge(results(first[number], second[number]))
+        assert found.p_holm.tolist() == pytest.approx(holm(p_values[number]), rel=1e-2)
 
 
 def test_mcnemar_keeps_its_level_and_its_interval_covers(rng):

@@ -2,22 +2,19 @@
 
 from repro import resources
 from repro.cli import config
-from repro.errors import InputError
 
 
 def main(arguments: list[str]) -> None:
     settings = config.command_settings("results", arguments, "repro report [output_dir=DIR]")
     from repro.report.document import write_report
-    from repro.report.export import lock, write_derived
-    from repro.report.results import read_results
+    from repro.report.export import write_derived
+    from repro.report.folder import lock, read_results, table_folders
 
     output_dir, tables = config.path_of(settings, "output_dir"), []
-    for folder in sorted(path.parent for path in output_dir.glob("*/provenance.json")):
+    for folder in table_folders(output_dir):
         with lock(folder):
             tables.append(read_results(folder))
             write_derived(folder, tables[-1])
-    if not tables:
-        raise InputError(f"{output_dir} holds no results: run a table, as in repro run table=orl")
     absent = sorted(set(config.names("table")) - {"custom", *(table.name for table in tables)})
     with resources.limited(config.limits_of(settings)):
         write_report(output_dir, tables, absent)

@@ -40,9 +40,10 @@ def main(arguments: list[str]) -> int:
 
 def _mark_not_run(settings: Settings) -> None:
     """Export the empty table with the reason, unless there are results already."""
+    from repro.experiment.results import joined
     from repro.report.definition import describe
-    from repro.report.export import merge_and_write
-    from repro.report.results import read_provenance
+    from repro.report.folder import read_provenance
+    from repro.report.merge import merge_and_write
 
     table = Table(settings)
     folder = config.path_of(settings, "output_dir") / table.name
@@ -52,4 +53,4 @@ def _mark_not_run(settings: Settings) -> None:
         f" and the weights of {backbone}" if (backbone := settings["views"].get("backbone")) else ""
     )
     reason = f"it needs {settings['dataset']['title']}{deep}."
-    merge_and_write(folder, table, describe(table, []) | {"not_run": reason}, [])
+    merge_and_write(folder, table, describe(table, []) | {"not_run": reason}, joined([]))

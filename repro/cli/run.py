@@ -76,21 +76,23 @@ def destination(table: Table, choice: str, overrides: Sequence[str]) -> tuple[Pa
 
 def run(settings: Settings, choice: str, overrides: Sequence[str]) -> str:
     """Run a table and write its files. Returns what to print."""
+    from repro.experiment.results import joined
     from repro.experiment.run import run_table
     from repro.report.definition import describe
-    from repro.report.export import earlier_cells, lock, merge_and_write
+    from repro.report.folder import lock
     from repro.report.layout import lay_out
+    from repro.report.merge import merge_and_write, read_earlier
     from repro.report.render import for_terminal
 
     table, limits = Table(settings), config.limits_of(settings)
     folder, changes = destination(table, choice, overrides)
     definition = describe(table, changes)
     with lock(folder):  # whatever would stop the export should stop the run now
-        earlier_cells(folder, table)
+        read_earlier(folder, table, [cell.place for cell in table.selected()])
     batches = run_table(table, config.places_of(settings), folder.parent, limits)
-    fresh = [cell for batch in batches for cell in batch]
-    results = merge_and_write(folder, table, definition, fresh)
+    fresh = joined([cell for batch in batches for cell in batch])
+    results, notices = merge_and_write(folder, table, definition, fresh)
     text = f"{for_terminal(lay_out(results))}\n\nWritten to {folder}"
-    if kept := len(results.cells) - len(fresh):
+    if kept := len(results.cells) - len(fresh.cells):
         text += f"\n{kept} of these cells were not in this run: they come from the files there."
-    return text
+    return "\n".join([text, *notices])

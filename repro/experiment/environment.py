@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from repro.experiment.store import code_version
+from repro.experiment.code import code_version
 
 LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "pillow", "scikit-image", "pywavelets")
 

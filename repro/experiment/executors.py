@@ -10,9 +10,10 @@ from typing import Any, Protocol
 import numpy as np
 
 from repro.errors import InputError, require_integer, unknown
+from repro.experiment.code import code_version
 from repro.experiment.components import Settings
 from repro.experiment.memory import working_limits
-from repro.experiment.store import Outcome, code_version
+from repro.experiment.store import Outcome
 from repro.experiment.trial import Job, run_job
 from repro.resources import Limits
 

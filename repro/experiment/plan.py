@@ -1,15 +1,14 @@
 """A cell's trials: their splits, and the keys that they are stored under."""
 
-from collections.abc import Iterator
+import hashlib
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from repro.data.dataset import Dataset
 from repro.data.sources import Places
 from repro.data.splits import Split, kind_of, make_split
-from repro.experiment.store import code_version, target_version
+from repro.experiment.code import cell_code
 from repro.experiment.table import Cell
 from repro.files import digest
 
@@ -19,6 +18,7 @@ class Trial:
     cell: Cell
     number: int
     split: Split
+    split_id: str
     random_state: int
     key: str
     features_key: str  # equal for trials that differ in their classifier alone
@@ -30,21 +30,22 @@ def plan_trials(cell: Cell, data: Dataset, seed: int, trials: int, places: Place
         part: value for part, value in cell.portable.items() if part not in ("dataset", "split")
     }
     classifier = method.pop("classifier", None)
-    code = [code_version(), *map(target_version, _targets(cell.settings))]
+    code = cell_code(cell.settings)
     planned = []
     for number in range(1 if kind_of(cell.settings["split"], data) == "fixed" else trials):
         split = make_split(cell.settings["split"], data, seed, number, places.data_dir)
         state = int(np.random.SeedSequence([seed, number]).generate_state(1)[0])
-        shared = digest(
-            [data.fingerprint, split.train.tolist(), split.test.tolist(), method, state]
-        )
-        planned.append(
-            Trial(cell, number, split, state, digest([shared, classifier, code])[:32], shared)
-        )
+        name = split_id(split, data)
+        shared = digest([data.fingerprint, name, method, state])
+        key = digest([shared, classifier, code])[:32]
+        planned.append(Trial(cell, number, split, name, state, key, shared))
     return planned
 
 
-def _targets(settings: Any) -> Iterator[str]:
-    if isinstance(settings, dict):
-        for key, value in settings.items():
-            yield from [value] if key == "_target_" else _targets(value)
+def split_id(split: Split, data: Dataset) -> str:
+    """Names the images on each side by their positions and labels, so their size may differ.
+
+    It begins with a letter, lest a spreadsheet read it as a number.
+    """
+    numbers = [np.array([len(split.train), len(split.test)]), split.train, split.test, data.labels]
+    return "s" + hashlib.sha256(np.concatenate(numbers).astype("<i8").tobytes()).hexdigest()[:15]

@@ -1,25 +1,67 @@
-"""A cell's finished trials, in the form that is exported."""
+"""Scoring finished trials: from predictions to lines of the results frame."""
 
 import base64
 import zlib
-from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from repro.data.dataset import Dataset
 from repro.experiment.plan import Trial
 from repro.experiment.store import Outcome
 
+Place = tuple[str, str]  # a row's id and a column's
+PLACE = ["row", "column"]
+TIMINGS = ["seconds", "fit_seconds", "test_seconds"]
+TRIAL_TYPES = {
+    **dict.fromkeys([*PLACE, "split_id"], "str"),
+    **dict.fromkeys(["trial", "n_train", "n_test", "n_features"], "Int64"),
+    **dict.fromkeys(["accuracy", "balanced_accuracy", "macro_f1", *TIMINGS], "float64"),
+}
+CONFUSION_TYPES = dict.fromkeys([*PLACE, "true", "predicted"], "str") | {"count": "Int64"}
+
 
 @dataclass(frozen=True)
-class CellResult:
-    row: str
-    column: str
-    trials: list[dict[str, Any]]  # trial, n_train, n_test, accuracy
-    confusion: list[dict[str, Any]]  # true, predicted, count; over all trials, without zeros
-    provenance: dict[str, Any]
+class Measured:
+    """Some cells of a table."""
+
+    trials: pd.DataFrame  # a line a trial; an unknown `split_id` is empty
+    confusion: pd.DataFrame  # summed over each cell's trials, without zeros
+    cells: dict[Place, dict[str, Any]]  # the provenance of each
+
+    def only(self, places: Iterable[Place]) -> "Measured":
+        """Those of the places that are measured, in the order given."""
+        cells = {place: self.cells[place] for place in places if place in self.cells}
+        order = pd.DataFrame(list(cells), columns=PLACE).astype("str")
+        trials, confusion = (
+            order.reset_index(names="rank")
+            .merge(frame.reset_index(names="line"), on=PLACE)
+            .sort_values(["rank", "line"], ignore_index=True)[frame.columns]
+            for frame in (self.trials, self.confusion)
+        )
+        return Measured(trials, confusion, cells)
+
+
+def typed(lines: Any, types: dict[str, str]) -> pd.DataFrame:
+    """A frame with exactly these columns. Those that `lines` lacks are missing values."""
+    frame = pd.DataFrame(lines).reindex(columns=list(types))
+    text = [name for name, kind in types.items() if kind == "str"]
+    frame[text] = frame[text].astype(object).where(frame[text].notna(), "")
+    return frame.astype(types)
+
+
+def joined(parts: Sequence[Measured]) -> Measured:
+    parts = [part for part in parts if part.cells]
+    if not parts:
+        return Measured(typed([], TRIAL_TYPES), typed([], CONFUSION_TYPES), {})
+    return Measured(
+        pd.concat([part.trials for part in parts], ignore_index=True),
+        pd.concat([part.confusion for part in parts], ignore_index=True),
+        {place: cell for part in parts for place, cell in part.cells.items()},
+    )
 
 
 def pack(flags: np.ndarray) -> str:
@@ -32,37 +74,59 @@ def unpack(text: str) -> np.ndarray:
     return np.unpackbits(packed).astype(bool)
 
 
-def score(trials: list[Trial], outcomes: list[Outcome], data: Dataset) -> CellResult:
-    rows, pairs = [], Counter[tuple[int, int]]()
-    for trial, outcome in zip(trials, outcomes, strict=True):
-        truth = data.labels[trial.split.test]
-        wrong = truth != outcome.predictions
-        pairs.update(zip(truth.tolist(), outcome.predictions, strict=True))
-        accuracy = round(100 * int(np.sum(~wrong)) / len(truth), 4)
-        rows.append(
-            {
-                "trial": trial.number,
-                "n_train": len(trial.split.train),
-                "n_test": len(truth),
-                "accuracy": accuracy,
-            }
-        )
+def metrics(truth: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
+    """In percent, as scikit-learn defines them. Importing it would double a stored run's time."""
+    size = max(truth.max(), predicted.max()) + 1
+    present, claimed, hits = (
+        np.bincount(labels, minlength=size)
+        for labels in (truth, predicted, truth[truth == predicted])
+    )
+    seen = present + claimed > 0
+    percent = {
+        "accuracy": 100 * int(hits.sum()) / len(truth),
+        "balanced_accuracy": 100 * np.mean(hits[present > 0] / present[present > 0]),
+        "macro_f1": 100 * np.mean(2 * hits[seen] / (present + claimed)[seen]),
+    }
+    return {name: round(float(value), 4) for name, value in percent.items()}
+
+
+def score(trials: list[Trial], outcomes: list[Outcome], data: Dataset) -> Measured:
+    """One cell."""
     cell = trials[0].cell
+    place = {"row": cell.row, "column": cell.column}
+    truths = [data.labels[trial.split.test] for trial in trials]
+    predictions = [np.array(outcome.predictions, int) for outcome in outcomes]
+    lines = [
+        place
+        | {"trial": trial.number, "split_id": trial.split_id}
+        | {"n_train": len(trial.split.train), "n_test": len(truth)}
+        | metrics(truth, predicted)
+        | {name: getattr(outcome, name) for name in ("n_features", *TIMINGS)}
+        for trial, outcome, truth, predicted in zip(
+            trials, outcomes, truths, predictions, strict=True
+        )
+    ]
+    # A folder's name may hold bytes that are no text.
+    classes = np.array([c.encode(errors="backslashreplace").decode() for c in data.classes], object)
+    (true, predicted), counts = np.unique(
+        [np.concatenate(truths), np.concatenate(predictions)], axis=1, return_counts=True
+    )
+    confusion = place | {"true": classes[true], "predicted": classes[predicted], "count": counts}
     provenance = {
         "settings": cell.portable,
         "data_fingerprint": data.fingerprint,
-        "classes": list(data.classes),
+        "classes": list(classes),
         "notes": list(data.notes),
         "caveat": data.caveat,
         "splits": trials[0].split.origin,
         **outcomes[-1].environment,
-        "seconds": [outcome.seconds for outcome in outcomes],
+        "geometry": outcomes[-1].geometry,
         "choices": [outcome.choices for outcome in outcomes if outcome.choices],
         # McNemar's test needs to know which images a single split got wrong.
-        "errors": pack(wrong) if len(trials) == 1 else None,
+        "errors": pack(truths[0] != predictions[0]) if len(trials) == 1 else None,
     }
-    confusion = [
-        {"true": data.classes[t], "predicted": data.classes[p], "count": n}
-        for (t, p), n in sorted(pairs.items())
-    ]
-    return CellResult(cell.row, cell.column, rows, confusion, provenance)
+    return Measured(
+        typed(lines, TRIAL_TYPES),
+        typed(confusion, CONFUSION_TYPES),
+        {(cell.row, cell.column): provenance},
+    )

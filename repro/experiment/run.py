@@ -14,14 +14,14 @@ from repro.data.loading import load_dataset
 from repro.data.sources import Places
 from repro.experiment.jobs import compute, grouped
 from repro.experiment.plan import plan_trials
-from repro.experiment.results import CellResult, score
+from repro.experiment.results import Measured, score
 from repro.experiment.store import Store
 from repro.experiment.table import Table
 
 
 def run_table(
     table: Table, places: Places, output_dir: Path, limits: resources.Limits
-) -> Iterator[list[CellResult]]:
+) -> Iterator[list[Measured]]:
     """The selected cells, one data set at a time. The numerical code loads only if work is left."""
     config, store, cells = table.config, Store(output_dir), table.selected()
     with ExitStack() as stack:

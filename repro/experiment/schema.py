@@ -9,12 +9,16 @@ from repro.experiment.components import Settings
 
 PARTS = ("dataset", "views", "split", "network", "classifier")
 ENTRY_KEYS = {
-    "rows": (*PARTS, "label", "transformer", "search", "columns", "published", "suspect"),
+    "rows": (
+        *(*PARTS, "label", "transformer", "search", "columns"),
+        *("published", "suspect", "outside_data"),
+    ),
     "columns": (*PARTS, "label"),
 }
 TOP_KEYS = (
     *(*PARTS, "table", "trials", "seed", "rows", "columns", "executor"),
     *("output_dir", "data_dir", "cache_dir", "memory_gb", "threads"),
+    *("metric", "cost", "latex"),
 )
 TABLE_KEYS = (
     *("name", "title", "column_title", "rows", "columns", "claims", "notes", "cited"),

@@ -1,26 +1,13 @@
 """Finished trials, one file each, under a key of everything that decides their result."""
 
-import ast
 import json
 from dataclasses import asdict, dataclass
-from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from repro.files import digest, write_text
 
-Documented = ast.Module | ast.ClassDef | ast.FunctionDef
-
 FORMAT_VERSION = 1
-NUMERICAL_CODE = (
-    *(
-        f"{folder}/*.py"
-        for folder in ("kernels", "filters", "networks", "classify", "baselines", "views")
-    ),
-    "experiment/trial.py",
-    "experiment/search.py",
-)
 
 
 @dataclass(frozen=True)
@@ -35,6 +22,7 @@ class Outcome:
     fit_seconds: float | None = None
     test_seconds: float | None = None
     n_features: int | None = None
+    geometry: dict[str, Any] | None = None  # the blocks' `stride`, and `blocks` down and across
 
 
 class Store:
@@ -54,32 +42,3 @@ class Store:
             return Outcome(**content) if record["check"] == digest([key, content]) else None
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             return None
-
-
-def _meaning(path: Path) -> str:
-    """A source file without its comments, docstrings and layout."""
-    tree = ast.parse(path.read_bytes())
-    for node in ast.walk(tree):
-        if isinstance(node, Documented) and ast.get_docstring(node):
-            node.body[0] = ast.Pass()
-    return ast.unparse(tree)
-
-
-@cache
-def code_version() -> str:
-    """Names the code from images to predictions. Readers and splits are named by their output."""
-    package = Path(__file__).parents[1]
-    return digest(
-        [_meaning(path) for glob in NUMERICAL_CODE for path in sorted(package.glob(glob))]
-    )[:12]
-
-
-@cache
-def target_version(target: str) -> str | None:
-    """Names the module of a user's own component, so that editing it recomputes its trials."""
-    try:
-        spec = find_spec(target.replace(":", ".").rpartition(".")[0])
-    except (ImportError, ValueError):
-        return None
-    source = Path(spec.origin or "") if spec else Path()
-    return digest(_meaning(source)) if source.suffix == ".py" else None

@@ -20,6 +20,10 @@ class Cell:
     settings: Settings  # one entry for each of PARTS; "search" may stand for the last two
 
     @property
+    def place(self) -> tuple[str, str]:
+        return self.row, self.column
+
+    @property
     def portable(self) -> Settings:
         """The settings that decide the result, with no path of this machine."""
         settings = self.settings | {

@@ -20,6 +20,7 @@ def describe(table: Table, changes: list[str]) -> dict[str, Any]:
             },
             "suspect": list(map(str, row.get("suspect", []))),
         }
+        | ({"outside_data": True} if row.get("outside_data") else {})
         for name, row in table.entries("rows").items()
     }
     notes = given.get("notes") or []

@@ -64,7 +64,7 @@ def _provenance(results: Results) -> dict[str, str]:
         return {}
     machines = (f"{h['processor']}, {h['threads']} thread(s)" for h in results.gathered("hardware"))
     libraries = (", ".join(map(" ".join, found.items())) for found in results.gathered("libraries"))
-    seconds = sum(sum(cell.provenance["seconds"]) for cell in results.cells.values())
+    seconds = results.frame.seconds.sum()
     return {
         "Seed": str(results.definition["seed"]),
         "Splits": ", ".join(results.gathered("splits")),

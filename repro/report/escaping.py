@@ -5,9 +5,10 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from types import SimpleNamespace
 from typing import Any
 
-FORMULA = re.compile(r"(?!-?\d+(\.\d+)?$)'*[=+\-@\t\r]")
+FORMULA = re.compile(r"(?!-?\d+(\.\d+)?\Z)'*(\s*[=+\-@]|[\t\r\n])")
 LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
     **{character: "{" + character + "}" for character in "[]*"},  # after \\ they would be options
@@ -45,18 +46,24 @@ def markdown(text: object) -> str:
 
 def to_csv(header: Sequence[str], records: Iterable[dict[str, Any]]) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
-    out = io.StringIO()
-    writer = csv.writer(out, lineterminator="\n")
+    lines: list[str] = []
+    # The writer quotes the characters of its own line ending, so that must hold both kinds.
+    writer = csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n")
     writer.writerow(header)
     for record in records:
         values = (record.get(name) for name in header)
         writer.writerow(f"'{v}" if isinstance(v, str) and FORMULA.match(v) else v for v in values)
-    return out.getvalue()
+    return "".join(line.removesuffix("\r\n") + "\n" for line in lines)
 
 
 def from_csv(text: str) -> list[dict[str, str]]:
-    """Undoes `to_csv`."""
+    """Undoes `to_csv`. What a short line lacks is empty."""
+    header, *lines = list(csv.reader(io.StringIO(text, newline=""))) or [[]]
     return [
-        {name: v[1:] if v.startswith("'") and FORMULA.match(v) else v for name, v in record.items()}
-        for record in csv.DictReader(io.StringIO(text))
+        {
+            name: value[1:] if value.startswith("'") and FORMULA.match(value) else value
+            for name, value in zip(header, line + [""] * len(header), strict=False)
+        }
+        for line in lines
+        if line
     ]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from repro.report.claims import judge
+from repro.report.folder import records as records_of
 from repro.report.results import Results
 from repro.report.summary import summarise
 
@@ -73,13 +74,14 @@ def _difference(record: dict[str, Any]) -> str:
 
 
 def _main(results: Results) -> Grid:
-    summary, lines = summarise(results), []
+    lines = []
+    summary = {(r["row"], r["column"]): r for r in records_of(summarise(results).reset_index())}
     compared = any(row["published"] for row in results.rows.values())
     source = "second-hand" if results.definition.get("second_hand") else "paper"
-    for name, row in results.rows.items():
+    for name in results.rows:
         records = [summary.get((name, column)) for column in results.columns]
         for kind, label, show in (
-            ("ours", row["label"], _ours),
+            ("ours", results.label(name), _ours),
             ("published", source, _published),
             ("difference", "difference", _difference),
         ):
@@ -92,7 +94,8 @@ def _main(results: Results) -> Grid:
 
 
 def _claims(results: Results) -> Grid:
-    records, lines, previous = judge(results), [], None
+    lines, previous = [], None
+    records = [{k: v for k, v in r.items() if v is not None} for r in records_of(judge(results))]
     corrected, gains = (
         any(key in r for r in records) for key in ("corrected_low", "published_gain")
     )
@@ -106,7 +109,7 @@ def _claims(results: Results) -> Grid:
         previous = record["claim"]
     header = ["Claim", "Column", "Difference", "95% interval"]
     header += ["On new data"] * corrected + ["Judgement"] + ["Published gain"] * gains
-    tests = " and ".join(dict.fromkeys(record["test"] for record in records))
+    tests = " and ".join(dict.fromkeys(record["test"] for record in records if "test" in record))
     caption = f"Claims, in points: {tests} test at 5%, with Holm's correction over this table."
     if corrected:
         caption += " The interval speaks of new splits of these images; the wider one of new data."
@@ -124,8 +127,8 @@ def _span(record: dict[str, Any], prefix: str) -> str:
 def _gain(record: dict[str, Any]) -> str:
     if "published_gain" not in record:
         return ""
-    place = "excluded" if record["excludes_published_gain"] == "yes" else "within"
-    return f"{signed(record['published_gain'])} {place}"
+    place = {"yes": "excluded", "no": "within"}.get(record.get("excludes_published_gain", ""), "")
+    return f"{signed(record['published_gain'])} {place}".strip()
 
 
 def _cited(results: Results) -> Grid:

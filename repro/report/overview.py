@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from repro.report.claims import judge
+from repro.report.folder import records as records_of
 from repro.report.layout import signed
 from repro.report.results import Results
 from repro.report.summary import summarise
@@ -59,7 +60,7 @@ def findings(tables: list[Results], absent: list[str]) -> dict[str, list[Finding
 
 
 def _sentences(results: Results) -> Iterator[tuple[str, str]]:
-    records = list(summarise(results).values())
+    records = records_of(summarise(results))
     judged = [record for record in records if record["verdict"]]
     lower = [record for record in judged if record["verdict"] == "lower"]
     held = [record for record in judged if record["verdict"] != "lower"]
@@ -128,7 +129,7 @@ def tallies(tables: list[Results]) -> dict[str, list[Tally]]:
     """Our own tables count apart: they vary the protocol, and repeat some of the papers' trials."""
     groups: dict[str, dict[str, Tally]] = defaultdict(dict)
     for results in tables:
-        for test in judge(results):
+        for test in records_of(judge(results)):
             group = groups[PAPERS_TABLES if results.definition.get("paper") else OUR_TABLES]
             tally = group.setdefault(test["text"], Tally(test["text"], [], {}))
             tally.tests.append(test)

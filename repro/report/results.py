@@ -1,23 +1,13 @@
-"""A table's exported results, and reading them back from its folder."""
+"""A table's results: its definition, and its trials as one frame."""
 
-import json
-from collections import defaultdict
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
-import numpy as np
+import pandas as pd
 
-from repro.errors import InputError
-from repro.experiment.results import CellResult
-from repro.report.escaping import from_csv
-
-FORMAT_VERSION = 1
-Place = tuple[str, str]  # a row's id and a column's
-
-
-class DamagedError(InputError):
-    """An export that a run of the whole table may write over."""
+from repro.experiment.results import PLACE, Measured, Place
+from repro.files import digest
 
 
 @dataclass(frozen=True)
@@ -26,7 +16,12 @@ class Results:
 
     name: str
     definition: dict[str, Any]
-    cells: dict[Place, CellResult]
+    measured: Measured
+
+    @property
+    def cells(self) -> dict[Place, dict[str, Any]]:
+        """The provenance of each measured cell."""
+        return self.measured.cells
 
     @property
     def rows(self) -> dict[str, dict[str, Any]]:
@@ -36,66 +31,75 @@ class Results:
     def columns(self) -> dict[str, str]:
         return dict(self.definition["columns"])
 
-    def places(self) -> list[Place]:
-        return [(row, column) for row, entry in self.rows.items() for column in entry["columns"]]
-
-    def accuracies(self, place: Place) -> np.ndarray:
-        trials = self.cells[place].trials if place in self.cells else []
-        return np.array([trial["accuracy"] for trial in trials])
-
-    def published(self, place: Place) -> tuple[float | None, float | None]:
-        mean, std = self.rows[place[0]]["published"].get(place[1], (None, None))
-        return mean, std
-
-    def gathered(self, key: str) -> list[Any]:
-        """The distinct values that the cells' provenance has for a key."""
-        values: list[Any] = []
-        for cell in self.cells.values():
-            if cell.provenance[key] not in values:
-                values.append(cell.provenance[key])
-        return values
+    @property
+    def metric(self) -> str:
+        return str(self.definition.get("metric", "accuracy"))
 
     @property
     def caveat(self) -> str:
         return " ".join(filter(None, [self.definition.get("caveat"), *self.gathered("caveat")]))
 
+    @property
+    def outside_rows(self) -> list[str]:
+        """The rows that learned from other data than the table's, as a pretrained network has."""
+        return [name for name, row in self.rows.items() if row.get("outside_data")]
 
-def read_provenance(folder: Path) -> dict[str, Any]:
-    path = folder / "provenance.json"
-    try:
-        provenance = json.loads(path.read_bytes())
-        version = int(provenance["format_version"])
-    except (ValueError, KeyError, TypeError) as error:
-        raise DamagedError(f"{path} is damaged: run the whole table again to rewrite it") from error
-    if version > FORMAT_VERSION:
-        raise InputError(
-            f"{path} has format {version}, from a newer repro: upgrade, or change output_dir"
+    def label(self, row: str) -> str:
+        return str(self.rows[row]["label"]) + " (outside data)" * (row in self.outside_rows)
+
+    def places(self) -> list[Place]:
+        return [(row, column) for row, entry in self.rows.items() for column in entry["columns"]]
+
+    def published(self, place: Place) -> tuple[float | None, float | None]:
+        """The mean and std. They are accuracies, so another metric has none."""
+        figures = self.rows[place[0]]["published"] if self.metric == "accuracy" else {}
+        mean, std = figures.get(place[1], (None, None))
+        return mean, std
+
+    def trusted_spread(self, place: Place) -> float | None:
+        """The published std, if ours may be tested against that figure."""
+        doubts = self.caveat, self.definition.get("second_hand")
+        suspect = place[1] in self.rows[place[0]]["suspect"]
+        return None if suspect or any(doubts) else self.published(place)[1]
+
+    def gathered(self, key: str) -> list[Any]:
+        """The distinct values that the cells' provenance has for a key."""
+        values: list[Any] = []
+        for cell in self.cells.values():
+            if cell[key] not in values:
+                values.append(cell[key])
+        return values
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """A line a trial. Every summary, claim and figure is a function of it."""
+        trials = self.measured.trials
+        return trials.assign(
+            table=self.name,
+            split_id=self._split_ids() if (trials.split_id == "").any() else trials.split_id,
+            caveat=self.caveat,
+            outside_data=trials.row.isin(self.outside_rows),
         )
-    return dict(provenance)
 
+    def _split_ids(self) -> pd.Series:
+        """The first release recorded no split ids, so its splits are named by how they were drawn.
 
-def read_results(folder: Path) -> Results:
-    provenance = read_provenance(folder)
-    try:
-        trials = _by_cell(folder / "trials.csv", trial=int, n_train=int, n_test=int, accuracy=float)
-        confusion = _by_cell(folder / "confusion.csv", true=str, predicted=str, count=int)
-        cells = {}
-        for entry in provenance["cells"]:
-            place = entry.pop("row"), entry.pop("column")
-            if len(trials[place]) != len(entry["seconds"]):
-                raise ValueError(place)
-            cells[place] = CellResult(*place, trials[place], confusion[place], entry)
-        return Results(folder.name, provenance["table"], cells)
-    except (ValueError, KeyError, TypeError, AttributeError, FileNotFoundError) as error:
-        raise DamagedError(
-            f"the files in {folder} are damaged or disagree: run the whole table again"
-        ) from error
-
-
-def _by_cell(path: Path, **types: type) -> dict[Place, list[dict[str, Any]]]:
-    cells = defaultdict(list)
-    for record in from_csv(path.read_text("utf-8-sig")):
-        cells[record["row"], record["column"]].append(
-            {name: to(record[name]) for name, to in types.items()}
-        )
-    return cells
+        The same settings, seed and source give the same split; the number of test images of each
+        class confirms it. Where a newer cell was drawn alike, its id serves for both.
+        """
+        trials, confusion = self.measured.trials, self.measured.confusion
+        tested = confusion.groupby([*PLACE, "true"])["count"].sum()
+        ways = {
+            place: digest(
+                [
+                    {k: v for k, v in cell["settings"]["split"].items() if v is not None},
+                    [self.definition["seed"], cell["splits"], cell["classes"]],
+                    tested[place].tolist(),
+                ]
+            )
+            for place, cell in self.cells.items()
+        }
+        keys = trials[[*PLACE, "trial", "n_train"]].itertuples(index=False)
+        drawn = pd.Series(["d" + digest([ways[r, c], int(t), int(n)])[:15] for r, c, t, n in keys])
+        recorded = trials.split_id.where(trials.split_id != "")
+        return recorded.fillna(recorded.groupby(drawn).transform("first")).fillna(drawn)

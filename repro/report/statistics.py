@@ -1,10 +1,10 @@
 """The tests behind verdicts and claims. Intervals are at 95%."""
 
 from dataclasses import dataclass
-from math import sqrt
+from math import inf, sqrt
 
 import numpy as np
-from scipy.special import bdtr, ndtri, stdtr, stdtrit
+from scipy.special import bdtr, stdtr, stdtrit
 
 LEVEL = 0.05
 
@@ -12,20 +12,35 @@ LEVEL = 0.05
 @dataclass(frozen=True)
 class Difference:
     mean: float
-    margin: float  # half the interval
+    error: float  # the mean's standard error
+    degrees: float  # of freedom
     p: float
+
+    @property
+    def margin(self) -> float:
+        """Half the interval."""
+        return float(stdtrit(self.degrees, 1 - LEVEL / 2) * self.error)
 
 
 def _student(mean: float, error: float, degrees: float) -> Difference:
     p = 2 * stdtr(degrees, -abs(mean) / error) if error > 0 else float(mean == 0)
-    return Difference(mean, float(stdtrit(degrees, 1 - LEVEL / 2) * error), float(p))
+    return Difference(mean, error, degrees, float(p))
+
+
+def against_published(ours: Difference, mean: float, stds: list[float], n: int) -> Difference:
+    """Welch's test of our estimate against a published one, which is uncertain too.
+
+    The published `mean` is one mean of n trials, or the difference of two; `stds` has the spread
+    of each. Papers do not say whether their trials were paired, so they count as independent.
+    """
+    parts = [(ours.error**2, ours.degrees), *((std**2 / n, n - 1) for std in stds)]
+    variance, shares = sum(v for v, _ in parts), sum(v**2 / degrees for v, degrees in parts)
+    return _student(ours.mean - mean, sqrt(variance), variance**2 / shares if shares else inf)
 
 
 def welch(ours: np.ndarray, mean: float, std: float, n: int) -> Difference:
     """Our trials against a published mean ± std of n trials."""
-    a, b = ours.var(ddof=1) / len(ours), std**2 / n
-    degrees = (a + b) ** 2 / (a**2 / (len(ours) - 1) + b**2 / (n - 1)) if a + b > 0 else 1
-    return _student(float(ours.mean() - mean), sqrt(a + b), degrees)
+    return against_published(paired(ours), mean, [std], n)
 
 
 def paired(differences: np.ndarray, test_to_train: float = 0) -> Difference:
@@ -44,7 +59,7 @@ def mcnemar(wins: int, losses: int, n_test: int) -> Difference:
     """
     p = min(1.0, 2 * float(bdtr(min(wins, losses), wins + losses, 0.5))) if wins + losses else 1.0
     error = sqrt(wins + losses + 1 - (wins - losses) ** 2 / (n_test + 2)) / (n_test + 2)
-    return Difference(100 * (wins - losses) / n_test, 100 * float(ndtri(1 - LEVEL / 2)) * error, p)
+    return Difference(100 * (wins - losses) / n_test, 100 * error, inf, p)
 
 
 def holm(p_values: list[float]) -> np.ndarray:

@@ -1,50 +1,56 @@
-"""One record a cell: ours beside the published figure."""
+"""A line a cell: ours beside the published figure."""
 
-from typing import Any
+import numpy as np
+import pandas as pd
 
-from repro.report.results import Place, Results
-from repro.report.statistics import LEVEL, welch
+from repro.experiment.results import PLACE, Place
+from repro.report.results import Results
+from repro.report.statistics import LEVEL, paired, welch
 
-HEADER = (
-    "row",
-    "column",
-    "mean",
-    "std",
-    "n",
-    "published_mean",
-    "published_std",
-    "difference",
-    "verdict",
-)
+HEADER = [*PLACE, "mean", "std", "n", "published_mean", "published_std", "difference", "verdict"]
+COSTS = ["seconds", "fit_seconds", "test_seconds", "n_features"]
 
 
-def rounded(value: float | None) -> float | None:
-    return None if value is None else round(float(value), 4) + 0.0  # adding turns −0.0 into 0.0
+def rounded(value: float) -> float:
+    return round(float(value), 4) + 0.0  # adding turns −0.0 into 0.0
 
 
-def summarise(results: Results) -> dict[Place, dict[str, Any]]:
-    return {place: _record(results, place) for place in results.places()}
+def summarise(results: Results) -> pd.DataFrame:
+    """Indexed by row and column, with a line for the cells that were not run too.
 
-
-def _record(results: Results, place: Place) -> dict[str, Any]:
-    ours, (mean, std) = results.accuracies(place), results.published(place)
-    values = (
-        *place,
-        rounded(ours.mean() if len(ours) else None),
-        rounded(ours.std(ddof=1) if len(ours) > 1 else None),
-        len(ours),
-        mean,
-        std,
-        rounded(ours.mean() - mean if len(ours) and mean is not None else None),
-        _verdict(results, place),
+    `margin` is half the 95% interval of the mean, and the `COSTS` are means over trials.
+    """
+    places = pd.MultiIndex.from_tuples(results.places(), names=PLACE)
+    frame = results.frame.astype({"n_features": float})
+    # Rows that share their features share a job's `seconds`; these two count the work in full.
+    frame["seconds"] = (frame.fit_seconds + frame.test_seconds).fillna(frame.seconds)
+    cells = frame.groupby(PLACE)
+    scores = {place: s.to_numpy() for place, s in cells[results.metric] if s.count() > 1}
+    summary = (
+        cells[results.metric]
+        # NumPy's order of summation: pandas' own would round some committed means the other way.
+        .agg(mean=lambda scores: scores.to_numpy().mean(), std="std", n="count")
+        .join(cells[COSTS].mean())
+        .reindex(places)
     )
-    return dict(zip(HEADER, values, strict=True))
+    published = [results.published(place) for place in places]
+    summary[["published_mean", "published_std"]] = pd.DataFrame(published, places, dtype=float)
+    summary["difference"] = summary["mean"] - summary.published_mean
+    summary["margin"] = [paired(scores[p]).margin if p in scores else None for p in places]
+    return (
+        summary.astype(float)
+        .map(rounded)
+        .assign(
+            n=summary.n.fillna(0).astype(int),
+            n_features=summary.n_features.round().astype("Int64"),
+            verdict=[_verdict(results, p, scores[p]) if p in scores else "" for p in places],
+        )
+    )
 
 
-def _verdict(results: Results, place: Place) -> str:
-    ours, (mean, std) = results.accuracies(place), results.published(place)
-    suspect = place[1] in results.rows[place[0]]["suspect"] or results.definition.get("second_hand")
-    if len(ours) < 2 or mean is None or std is None or suspect or results.caveat:
+def _verdict(results: Results, place: Place, ours: np.ndarray) -> str:
+    mean, std = results.published(place)[0], results.trusted_spread(place)
+    if mean is None or std is None:
         return ""
     test = welch(ours, mean, std, results.definition.get("published_trials", 10))
     return "consistent" if test.p >= LEVEL else "higher" if test.mean > 0 else "lower"

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from repro.report.figures.canvas import COLOURS, Plate, new_figure, styled
-from repro.report.results import Place, Results
-from repro.report.statistics import paired
+from repro.report.results import Results
+from repro.report.summary import summarise
 
+DRAWN = ["mean", "margin", "published_mean"]
 MARKERS = "osD^vP"
 AXIS_CHARACTERS = 30  # that fit side by side under the axis
 HOLLOW: dict[str, Any] = {"linestyle": "none", "markerfacecolor": "none", "markersize": 7}
@@ -32,21 +33,12 @@ def accuracy_plate(results: Results) -> Plate:
     return Plate(f"{results.name}-accuracy", f"{caption} {results.caveat}".strip(), figure)
 
 
-def _values(results: Results, places: list[Place]) -> np.ndarray:
-    """Means, their margins and the published means, with NaN for what is lacking."""
-    triples = []
-    for place in places:
-        ours = results.accuracies(place)
-        margin = paired(ours).margin if len(ours) > 1 else None
-        triples.append((ours.mean() if len(ours) else None, margin, results.published(place)[0]))
-    return np.array(triples, float).T
-
-
 def _one_column(axes: Any, results: Results, rows: list[str], column: str) -> None:
-    means, margins, published = _values(results, [(row, column) for row in rows])
+    cells = summarise(results).reindex([(row, column) for row in rows])
+    means, margins, published = cells[DRAWN].to_numpy().T
     axes.errorbar(means, range(len(rows)), xerr=margins, fmt="o", markersize=4)
     axes.plot(published, range(len(rows)), marker="o", color=COLOURS[0], **HOLLOW)
-    axes.set_yticks(range(len(rows)), [results.rows[row]["label"] for row in rows])
+    axes.set_yticks(range(len(rows)), [results.label(row) for row in rows])
     axes.set(xlabel="Accuracy, %", ylim=(len(rows) - 0.5, -0.5))
     axes.grid(axis="x", alpha=0.3)
 
@@ -56,12 +48,13 @@ def _across_columns(axes: Any, results: Results, rows: list[str], columns: list[
     counts = all(column.isdecimal() and int(column) for column in columns)
     ticks = np.log(np.array(columns, float)) if counts else np.arange(len(columns), dtype=float)
     step = (np.ptp(ticks) * 0.03 if counts else 0.6) / len(rows)
+    summary = summarise(results)
     for number, row in enumerate(rows):
-        means, margins, published = _values(results, [(row, column) for column in columns])
+        means, margins, published = summary.loc[row].reindex(columns)[DRAWN].to_numpy().T
         x = ticks + (number - (len(rows) - 1) / 2) * step
         style = {"color": COLOURS[number % len(COLOURS)], "marker": MARKERS[number % len(MARKERS)]}
         line = {"linestyle": "-" if counts else "none", "linewidth": 1, "markersize": 4}
-        axes.errorbar(x, means, margins, label=results.rows[row]["label"], **style, **line)
+        axes.errorbar(x, means, margins, label=results.label(row), **style, **line)
         axes.plot(x, published, **style, **HOLLOW)
     labels = [results.columns[column] for column in columns]
     crowded = max(map(len, labels)) > AXIS_CHARACTERS * np.diff(np.sort(ticks)).min() / np.ptp(

@@ -1,6 +1,5 @@
 """Which classes a table's last measured cell confuses."""
 
-import numpy as np
 from matplotlib.colors import PowerNorm
 
 from repro.report.figures.canvas import Plate, new_figure, styled
@@ -13,12 +12,11 @@ LONGEST_NAME = 20
 @styled
 def confusion_plate(results: Results) -> Plate:
     networks = [p for p in results.cells if p[0] in ("attn-hybridnet", "odmtcnet-2", "odmtcnet-3")]
-    cell = results.cells[(networks or list(results.cells))[-1]]
-    classes = cell.provenance["classes"]
-    position = {name: number for number, name in enumerate(classes)}
-    counts = np.zeros((len(classes), len(classes)))
-    for record in cell.confusion:
-        counts[position[record["true"]], position[record["predicted"]]] = record["count"]
+    row, column = (networks or list(results.cells))[-1]
+    classes = results.cells[row, column]["classes"]
+    lines = results.measured.only([(row, column)]).confusion
+    square = lines.pivot_table("count", "true", "predicted", "sum", fill_value=0)
+    counts = square.reindex(index=classes, columns=classes, fill_value=0).to_numpy(float)
     figure = new_figure(4.0, 3.4)
     axes = figure.subplots()
     shares = 100 * counts / counts.sum(axis=1, keepdims=True).clip(min=1)
@@ -29,7 +27,7 @@ def confusion_plate(results: Results) -> Plate:
     axes.set_xticks(named, names, rotation=90 * (max(map(len, names)) > 2))
     axes.set_yticks(named, names)
     axes.set(xlabel="Predicted class", ylabel="True class")
-    axes.set_title(results.rows[cell.row]["label"], loc="left")
-    where = f"{results.definition['column_title']}: {results.columns[cell.column]}"
+    axes.set_title(results.label(row), loc="left")
+    where = f"{results.definition['column_title']}: {results.columns[column]}"
     caption = f"Confusion over all trials, on a square-root scale. {where}. {results.caveat}"
     return Plate(f"{results.name}-confusion", caption.strip(), figure)

@@ -1,0 +1,26 @@
+"""Which code decides a trial. Readers and splits do not count: their output is in its key."""
+
+from functools import cache
+
+from repro.experiment.components import NAMED, Settings, targets
+from repro.source import fingerprint
+
+TRIAL_CODE = ("repro.experiment.jobs", "repro.experiment.trial")
+# The trial code imports these to plan, place and record its work, which changes no prediction.
+BOOKKEEPING = (
+    *(f"repro.experiment.{name}" for name in ("plan", "store", "environment", "memory")),
+    *("repro.data.dataset", "repro.data.sources", "repro.errors", "repro.files", "repro.source"),
+)
+
+
+def cell_code(settings: Settings) -> str:
+    """Names the code that one cell runs, so an edit to another network leaves it as it is."""
+    return fingerprint(*TRIAL_CODE, *targets(settings), without=BOOKKEEPING)
+
+
+@cache
+def code_version() -> str:
+    """Names all of the package's code from images to predictions."""
+    named = (targets({"name": name}, kind) for kind in NAMED for name in NAMED[kind])
+    every = (target for found in named for target in found)
+    return fingerprint(*TRIAL_CODE, *every, without=BOOKKEEPING)[:12]

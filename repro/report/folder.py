@@ -1,0 +1,178 @@
+"""The measurements in a table's folder: trials.csv, confusion.csv and provenance.json."""
+
+import csv
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from filelock import FileLock
+
+from repro.errors import InputError
+from repro.experiment.results import (
+    CONFUSION_TYPES,
+    PLACE,
+    TIMINGS,
+    TRIAL_TYPES,
+    Measured,
+    Place,
+    typed,
+)
+from repro.files import digest, write_text
+from repro.report.escaping import from_csv, to_csv
+from repro.report.results import Results
+
+FORMAT_VERSION = 1
+FIRST_COLUMNS = [*PLACE, "trial", "n_train", "n_test", "accuracy"]
+LATER_COLUMNS = ["split_id", "balanced_accuracy", "macro_f1", "n_features"]
+
+
+class DamagedError(InputError):
+    """An export that a run of the whole table may write over."""
+
+
+def lock(folder: Path) -> FileLock:
+    """Held while a table's files are read or written, as two runs may share them."""
+    return FileLock(folder.parent / ".store" / f"{folder.name}.lock")
+
+
+def table_folders(path: Path) -> list[Path]:
+    """The tables in an output folder, or the one table whose folder this is."""
+    found = [*path.glob("provenance.json")] or sorted(path.glob("*/provenance.json"))
+    if not found:
+        raise InputError(f"{path} holds no results: run a table, as in repro run table=orl")
+    return [file.parent for file in found]
+
+
+def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    """The lines as plain Python values, with None for what is missing."""
+    names, lines = list(frame), frame.astype(object).to_numpy(na_value=None).tolist()
+    return [dict(zip(names, line, strict=True)) for line in lines]
+
+
+def write_csv(
+    path: Path, frame: pd.DataFrame, released: list[str], caveat: str, outside: list[str]
+) -> None:
+    """The columns of the first release keep their places; the caveat was the last of them."""
+    later = [name for name in frame if name not in released]
+    header = [*released, *["caveat"] * bool(caveat), *later, *["outside_data"] * bool(outside)]
+    if outside:
+        uses = frame.filter(["row", "better", "worse"]).isin(outside).any(axis=1)
+        frame = frame.assign(outside_data=uses.map({True: "yes", False: "no"}))
+    write_text(path, to_csv(header, records(frame.assign(caveat=caveat))))
+
+
+def write_measurements(folder: Path, results: Results) -> None:
+    measured = results.measured
+    marks = results.caveat.partition(":")[0], results.outside_rows  # brief: it is on every line
+    trials = measured.trials[FIRST_COLUMNS + LATER_COLUMNS]
+    write_csv(folder / "trials.csv", trials, FIRST_COLUMNS, *marks)
+    write_csv(folder / "confusion.csv", measured.confusion, list(CONFUSION_TYPES), *marks)
+    entries = [
+        dict(zip(PLACE, place, strict=True))
+        | measured.cells[place]
+        | {name: [line[name] for line in records(trials[TIMINGS])] for name in TIMINGS}
+        | {"check": _checksum(trials, confusion)}
+        for place, (trials, confusion) in _by_cell(measured).items()
+    ]
+    # One line a cell keeps the file short and its differences readable.
+    lines = ",\n".join(" " + json.dumps(entry, ensure_ascii=False) for entry in entries)
+    definition = json.dumps(results.definition, ensure_ascii=False)
+    text = (
+        f'{{"format_version": {FORMAT_VERSION},\n"table": {definition},\n"cells": [\n{lines}\n]}}\n'
+    )
+    write_text(folder / "provenance.json", text)
+
+
+def read_provenance(folder: Path) -> dict[str, Any]:
+    path = folder / "provenance.json"
+    try:
+        provenance = json.loads(path.read_bytes())
+        version = int(provenance["format_version"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise DamagedError(f"{path} is damaged: run the whole table again to rewrite it") from error
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has format {version}, from a newer repro: upgrade, or change output_dir"
+        )
+    return dict(provenance)
+
+
+def read_results(folder: Path) -> Results:
+    results, damaged = read_sound_cells(folder)
+    if damaged:
+        raise damage(folder, damaged)
+    return results
+
+
+def damage(folder: Path, places: list[Place]) -> DamagedError:
+    rows, columns = (",".join(dict.fromkeys(names)) for names in zip(*places, strict=True))
+    return DamagedError(
+        f"the files in {folder} are damaged or disagree: restore them, or run the table with "
+        f"'rows=[{rows}]' 'columns=[{columns}]', which reuses the trials that are stored"
+    )
+
+
+def read_sound_cells(folder: Path) -> tuple[Results, list[Place]]:
+    """The cells whose lines are whole, and the places of the others."""
+    provenance = read_provenance(folder)
+    try:
+        cells = {(cell.pop("row"), cell.pop("column")): cell for cell in provenance["cells"]}
+        trials = _read_csv(folder / "trials.csv", TRIAL_TYPES)
+        found = Measured(trials, _read_csv(folder / "confusion.csv", CONFUSION_TYPES), cells)
+        sound, timings = [], trials[TIMINGS].to_numpy(copy=True)
+        for place, (lines, confusion) in _by_cell(found).items():
+            cell, check = cells[place], cells[place].pop("check", None)
+            if check == _checksum(lines, confusion) if check else _agree(lines, confusion, cell):
+                sound.append(place)
+                for position, name in enumerate(TIMINGS):
+                    timings[lines.index, position] = np.array(cell.pop(name, None), float)
+        trials[TIMINGS] = timings
+        results = Results(folder.resolve().name, provenance["table"], found.only(sound))
+        results.places()
+    except (ValueError, KeyError, TypeError, AttributeError, FileNotFoundError, csv.Error) as error:
+        raise DamagedError(
+            f"the files in {folder} are damaged or disagree: run the whole table again"
+        ) from error
+    return results, [place for place in cells if place not in sound]
+
+
+def _read_csv(path: Path, types: dict[str, str]) -> pd.DataFrame:
+    frame = pd.DataFrame(from_csv(path.read_bytes().decode("utf-8-sig")))
+    for name in frame:
+        if types.get(name, "str") != "str":
+            frame[name] = pd.to_numeric(frame[name], errors="coerce").round(4)
+    return typed(frame, types)
+
+
+def _by_cell(measured: Measured) -> dict[Place, tuple[pd.DataFrame, pd.DataFrame]]:
+    """The lines of trials.csv and of confusion.csv, for each cell that has both."""
+    trials, confusion = (
+        dict(iter(frame.groupby(PLACE))) for frame in (measured.trials, measured.confusion)
+    )
+    return {p: (trials[p], confusion[p]) for p in measured.cells if p in trials and p in confusion}
+
+
+def _checksum(trials: pd.DataFrame, confusion: pd.DataFrame) -> str:
+    """Of the values, not the bytes, so that other line endings or "97" for "97.0" do no harm."""
+    lines = records(trials[FIRST_COLUMNS + LATER_COLUMNS])
+    return digest([lines, [confusion[name].tolist() for name in CONFUSION_TYPES]])[:12]
+
+
+def _agree(trials: pd.DataFrame, confusion: pd.DataFrame, cell: dict[str, Any]) -> bool:
+    """Whether the three files tell one story. The first release wrote no checksum."""
+    numbers, n_train, n_test, accuracy, counts = (
+        column.to_numpy(float, na_value=np.nan)
+        for column in (*(trials[name] for name in FIRST_COLUMNS[2:]), confusion["count"])
+    )
+    true, predicted = confusion.true.to_numpy(), confusion.predicted.to_numpy()
+    correct = np.round(accuracy * n_test / 100)
+    return bool(
+        numbers.tolist() == list(range(len(cell["seconds"])))
+        and (np.minimum(n_train, n_test) > 0).all()
+        and (abs(100 * correct / n_test - accuracy) < 0.51e-4).all()  # it has four decimals
+        and counts.sum() == n_test.sum()
+        and counts[true == predicted].sum() == correct.sum()
+        and {*true, *predicted} <= set(cell["classes"])
+    )
