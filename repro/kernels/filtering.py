@@ -9,149 +9,162 @@ from typing import Any
 
 import numpy as np
 
+from repro.kernels import checks
+from repro.kernels.compiler import has_features, inline, keep_small, kernel
 from repro.kernels.simd import (
     LANES,
-    fma,
-    inline,
+    fused_fma,
     item,
-    kernel,
     load,
+    load_rows,
     maximum,
     splat,
+    splat_rows,
     store,
+    store_rows,
     where_greater,
+    whole_vectors,
+    zeros,
 )
 
 NOISE = 1e-6
+MOST_BITS = 16
+# Four filters' sums over this many rows of one vector fill half the processor's registers or more.
+ROWS = 4 if has_features("avx512f") else 1
 ZERO = np.float32(0)
 
 
 def respond(maps: np.ndarray, weights: np.ndarray, bias: np.ndarray) -> np.ndarray:
     """Every filter's response to every map: (n, filters, h, w)."""
-    n, _, h, w = maps.shape
-    out = np.empty((n, len(weights), h, w), np.float32)
-    _respond(np.ascontiguousarray(maps, np.float32), *_by_tap(weights, bias), out)
-    return out
+    maps, weights, bias = _checked(maps, weights, bias)
+    return _run(_respond, maps, weights, bias, len(weights), np.float32)
 
 
 def hash_codes(maps: np.ndarray, weights: np.ndarray, bias: np.ndarray) -> np.ndarray:
     """Equations 14 to 17: bit l of a pixel's code is `response l > 0`. Shape (n, h, w)."""
-    n, _, h, w = maps.shape
-    out = np.empty(n * h * w + LANES, code_type(len(weights)))
-    _hash(np.ascontiguousarray(maps, np.float32), *_by_tap(weights, bias), len(weights), out)
-    return out[: n * h * w].reshape(n, h, w)
+    maps, weights, bias = _checked(maps, weights, bias)
+    return _run(_hash, maps, weights, bias, 1, code_type(len(weights)))[:, 0]
 
 
 def code_type(n_filters: int) -> np.dtype:
+    checks.integer("the number of hashed filters", n_filters, 1, MOST_BITS)
     return np.dtype(np.uint8 if n_filters <= 8 else np.uint16)
 
 
-def _by_tap(weights: np.ndarray, bias: np.ndarray) -> tuple[np.ndarray, int]:
-    """One column a filter, padded to eights: its taps, then its bias and its noise level."""
+def _checked(maps: Any, weights: Any, bias: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    maps = checks.array("maps", maps, np.float32, None, None, None, None)
+    weights = checks.array("weights", weights, float, None, maps.shape[1], None, None)
+    k = weights.shape[2]
+    checks.require(
+        weights.size and k % 2 and k == weights.shape[3],
+        f"weights have shape {weights.shape}, not (filters, channels, k, k) with an odd k",
+    )
+    return maps, weights, checks.array("bias", bias, float, len(weights))
+
+
+def _run(
+    loop: Any, maps: np.ndarray, weights: np.ndarray, bias: np.ndarray, planes: int, dtype: Any
+) -> np.ndarray:
+    (n, channels, h, w), k = maps.shape, weights.shape[2]
+    height, width = max(h, ROWS), max(w, LANES)
+    if (height, width) != (h, w):  # smaller than one tile
+        maps = np.pad(maps, [(0, 0), (0, 0), (0, height - h), (0, width - w)])
+        maps = np.ascontiguousarray(maps)
+    canvas = zeros(np.float32, channels, height + k - 1, whole_vectors(width + k - 1))
+    c, y, x = np.indices(weights.shape[1:]).reshape(3, -1)
+    offsets = (c * canvas.shape[1] + y) * canvas.shape[2] + x
+    out = np.empty((n, planes, height, width), dtype)
+    loop(maps, _by_tap(weights, bias), offsets, canvas, np.empty(LANES, np.float32), out)
+    return np.ascontiguousarray(out[..., :h, :w])
+
+
+def _by_tap(weights: np.ndarray, bias: np.ndarray) -> np.ndarray:
+    """One column a filter, padded to fours: its taps, then its bias and its noise level."""
     flat = weights.reshape(len(weights), -1)
-    rows = np.zeros((flat.shape[1] + 2, -(-len(flat) // 8) * 8), np.float32)
-    rows[:, : len(flat)] = np.vstack([flat.T, bias, NOISE * np.abs(flat).sum(axis=1)])
-    return rows, weights.shape[-1]
+    bank = np.zeros((flat.shape[1] + 2, whole_vectors(len(flat), 4)), np.float32)
+    used = bank[:, : len(flat)]
+    used[:-2], used[-2], used[-1] = flat.T, bias, NOISE * np.abs(flat).sum(axis=1)
+    return bank
 
 
-@kernel
-def _canvas(maps: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-    """Room for one padded map, and the flat offset of each tap in it."""
+@inline
+def _paint(maps: Any, i: int, canvas: Any, lanes: Any) -> Any:
+    """Copy map i inside the canvas's margin of zeros, and return its largest magnitude."""
+    keep_small()
     _, channels, h, w = maps.shape
-    canvas = np.zeros((channels, h + k - 1, w + k - 1 + LANES), np.float32)
-    offsets = np.empty(channels * k * k, np.int64)
-    for tap in range(len(offsets)):
-        row = tap // (k * k) * canvas.shape[1] + tap // k % k
-        offsets[tap] = row * canvas.shape[2] + tap % k
-    return canvas, offsets
-
-
-@kernel
-def _paint(maps: np.ndarray, i: int, margin: int, canvas: np.ndarray) -> np.float32:
-    """Copy map i inside the canvas's margin and return its largest magnitude."""
-    _, channels, h, w = maps.shape
+    margin = (canvas.shape[1] - h) // 2
     zero = peaks = splat(ZERO)
     for c in range(channels):
         for y in range(h):
             source = ((i * channels + c) * h + y) * w
             target = (c * canvas.shape[1] + y + margin) * canvas.shape[2] + margin
-            if w < LANES:
-                for x in range(w):
-                    canvas[c, y + margin, x + margin] = maps[i, c, y, x]
-            for start in range(0, w, LANES):
-                if w < LANES:
-                    pixels = load(canvas, target)
-                else:
-                    x = min(start, w - LANES)
-                    pixels = load(maps, source + x)
-                    store(canvas, target + x, pixels)
+            for left in range(0, w, LANES):
+                x = _inside(left, LANES, w)
+                pixels = load(maps, source + x)
+                store(canvas, target + x, pixels)
                 peaks = maximum(peaks, maximum(pixels, zero - pixels))
-    lanes = np.empty(LANES, np.float32)
     store(lanes, 0, peaks)
-    return lanes.max()
+    peak = ZERO
+    for lane in range(LANES):
+        peak = peak if peak > item(lanes, lane) else item(lanes, lane)
+    return peak
 
 
 @inline
-def _four_sums(canvas: Any, at: int, offsets: Any, bank: Any, first: int) -> Any:
-    width = bank.shape[1]
+def _inside(start: int, size: int, limit: int) -> int:
+    """The last tile of a row or column overlaps the one before it, rather than the edge."""
+    return start if start + size <= limit else limit - size
+
+
+@inline
+def _four_sums(canvas: Any, y: int, x: int, offsets: Any, bank: Any, first: int) -> Any:
+    width, step = bank.shape[1], canvas.shape[2]
     bias = len(offsets) * width + first
-    a, b = splat(item(bank, bias)), splat(item(bank, bias + 1))
-    c, d = splat(item(bank, bias + 2)), splat(item(bank, bias + 3))
+    a, b = splat_rows(item(bank, bias), ROWS), splat_rows(item(bank, bias + 1), ROWS)
+    c, d = splat_rows(item(bank, bias + 2), ROWS), splat_rows(item(bank, bias + 3), ROWS)
     for tap in range(len(offsets)):
-        pixels, weight = load(canvas, at + item(offsets, tap)), tap * width + first
-        a = fma(pixels, splat(item(bank, weight)), a)
-        b = fma(pixels, splat(item(bank, weight + 1)), b)
-        c = fma(pixels, splat(item(bank, weight + 2)), c)
-        d = fma(pixels, splat(item(bank, weight + 3)), d)
+        pixels = load_rows(canvas, y * step + x + item(offsets, tap), step, ROWS)
+        weight = tap * width + first
+        a = fused_fma(pixels, splat_rows(item(bank, weight), ROWS), a)
+        b = fused_fma(pixels, splat_rows(item(bank, weight + 1), ROWS), b)
+        c = fused_fma(pixels, splat_rows(item(bank, weight + 2), ROWS), c)
+        d = fused_fma(pixels, splat_rows(item(bank, weight + 3), ROWS), d)
     return a, b, c, d
 
 
-@inline
-def _four_bits(sums: Any, bank: Any, first: int, peak: Any) -> Any:
-    noise = bank.size - bank.shape[1] + first
-    zero = code = splat(ZERO)
-    for bit in range(4):
-        floor = splat(item(bank, noise + bit) * peak)
-        code = code + where_greater(sums[bit], floor, splat(np.float32(1 << bit)), zero)
-    return code
-
-
 @kernel
-def _hash(maps: np.ndarray, bank: np.ndarray, k: int, n_filters: int, out: np.ndarray) -> None:
-    n, _, h, w = maps.shape
-    canvas, offsets = _canvas(maps, k)
+def _hash(maps: Any, bank: Any, offsets: Any, canvas: Any, lanes: Any, out: Any) -> None:
+    n, _, h, w = out.shape
+    noise = bank.size - bank.shape[1]
     for i in range(n):
-        peak = _paint(maps, i, k // 2, canvas)
-        for y in range(h):
-            for x in range(0, w, LANES):
-                code = splat(ZERO)
-                for first in range(0, n_filters, 4):
-                    sums = _four_sums(canvas, y * canvas.shape[2] + x, offsets, bank, first)
-                    bits = _four_bits(sums, bank, first, peak)
-                    code = fma(bits, splat(np.float32(1 << first)), code)
-                # Lanes past the row's end land on the next row, which is written after this one.
-                store(out, (i * h + y) * w + x, code)
-
-
-@kernel
-def _respond(maps: np.ndarray, bank: np.ndarray, k: int, out: np.ndarray) -> None:
-    n, n_filters, h, w = out.shape
-    canvas, offsets = _canvas(maps, k)
-    planes = np.empty((4, h * w + LANES), np.float32)
-    flat, zero = out.reshape(n, n_filters, h * w), splat(ZERO)
-    for i in range(n):
-        peak = _paint(maps, i, k // 2, canvas)
-        for first in range(0, n_filters, 4):
-            noise = bank.size - bank.shape[1] + first
-            for y in range(h):
-                for x in range(0, w, LANES):
-                    sums = _four_sums(canvas, y * canvas.shape[2] + x, offsets, bank, first)
+        peak = _paint(maps, i, canvas, lanes)
+        for top in range(0, h, ROWS):
+            for left in range(0, w, LANES):
+                y, x = _inside(top, ROWS, h), _inside(left, LANES, w)
+                code = splat_rows(ZERO, ROWS)
+                for first in range(0, bank.shape[1], 4):
+                    sums = _four_sums(canvas, y, x, offsets, bank, first)
                     for f in range(4):
-                        size = maximum(sums[f], zero - sums[f])
-                        kept = where_greater(
-                            size, splat(item(bank, noise + f) * peak), sums[f], zero
-                        )
-                        store(planes, f * planes.shape[1] + y * w + x, kept)
-            for f in range(min(4, n_filters - first)):
-                for pixel in range(h * w):
-                    flat[i, first + f, pixel] = planes[f, pixel]
+                        floor = splat_rows(item(bank, noise + first + f) * peak, ROWS)
+                        bit = splat_rows(np.float32(1 << (first + f)), ROWS)
+                        code = where_greater(sums[f], floor, code + bit, code)
+                store_rows(out, (i * h + y) * w + x, w, code)
+
+
+@kernel
+def _respond(maps: Any, bank: Any, offsets: Any, canvas: Any, lanes: Any, out: Any) -> None:
+    n, n_filters, h, w = out.shape
+    noise, zero = bank.size - bank.shape[1], splat_rows(ZERO, ROWS)
+    for i in range(n):
+        peak = _paint(maps, i, canvas, lanes)
+        for first in range(0, n_filters, 4):
+            for top in range(0, h, ROWS):
+                for left in range(0, w, LANES):
+                    y, x = _inside(top, ROWS, h), _inside(left, LANES, w)
+                    sums = _four_sums(canvas, y, x, offsets, bank, first)
+                    for f in range(4):
+                        if first + f < n_filters:
+                            floor = splat_rows(item(bank, noise + first + f) * peak, ROWS)
+                            size = maximum(sums[f], zero - sums[f])
+                            kept = where_greater(size, floor, sums[f], zero)
+                            store_rows(out, ((i * n_filters + first + f) * h + y) * w + x, w, kept)

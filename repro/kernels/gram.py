@@ -4,19 +4,23 @@ A few blocks at a time, each image's sparse histograms multiply a dense table of
 images' histograms, small enough to stay near the level-1 cache.
 """
 
+from typing import Any
+
 import numpy as np
 
-from repro.kernels.pooling import AHEAD, FEW_BINS, Rows, fill_rows, pool_dense
-from repro.kernels.simd import (
-    accumulate,
-    aligned_zeros,
-    fma,
-    item,
-    kernel,
-    load,
-    prefetch,
-    splat,
+from repro.kernels import checks
+from repro.kernels.byte_gram import Levels, byte_gram
+from repro.kernels.compiler import inline, kernel
+from repro.kernels.pooling import (
+    AHEAD,
+    FEW_BINS,
+    Rows,
+    counting_room,
+    empty_rows,
+    fill_rows,
+    pool_dense,
 )
+from repro.kernels.simd import accumulate, fma, item, load, prefetch, splat, whole_vectors, zeros
 
 TABLE_ROW_BYTES = 256  # four vectors
 BINS_AT_ONCE = 128
@@ -36,20 +40,32 @@ def map_gram(
 
     Products above the diagonal may be left out.
     """
+    checks.require(np.ndim(codes) == 3, f"codes have shape {np.shape(codes)}, not (n, h, w)")
+    codes, corners, side, bins = checks.blocks(np.asarray(codes)[:, None], corners, side, bins)
+    values, n = checks.count_values(values, side), len(codes)
+    n_train = checks.integer("n_train", n_train, 1, n)
+    first_row = checks.integer("first_row", first_row, 0, n)
+    levels = Levels.of(values, side, bins)
+    if levels and levels.exact and len(corners) <= levels.most_blocks:
+        layout = corners, side, bins, values
+        products, squares, _ = byte_gram(codes.swapaxes(0, 1), n_train, first_row, *layout)
+        return products, squares[:n_train]
     blocks_at_once = max(1, BINS_AT_ONCE // bins)
     if side**4 <= LARGEST_COUNT and np.array_equal(values, np.arange(len(values))):
         # Plain counts multiply exactly in 16 bits, twice as many at once.
         values = values.astype(np.uint16)
         blocks_at_once = min(blocks_at_once, LARGEST_COUNT // side**4)
     elif bins <= FEW_BINS:  # blocks are mostly full, and GEMM wins
-        features = np.empty((len(codes), len(corners) * bins), np.float32)
-        pool_dense(codes, corners, side, bins, values, features)
-        return features[first_row:] @ features[:n_train].T, _squares(features[:n_train])
+        features = pool_dense(codes, corners, side, bins, values)
+        train = features[:n_train]
+        return features[first_row:] @ train.T, np.einsum("ij,ij->i", train, train, dtype=float)
     tile = TABLE_ROW_BYTES // values.itemsize
-    out = np.zeros((len(codes) - first_row, -(-n_train // tile) * tile), np.float32)
-    squares = _sparse_gram(
-        codes[:, None], n_train, corners, side, bins, values, blocks_at_once, out
-    )
+    out = zeros(np.float32, n - first_row, whole_vectors(n_train, tile))
+    table, squares = zeros(values.dtype, blocks_at_once * bins * tile), np.zeros(n_train)
+    rows, room = empty_rows(n, blocks_at_once, side, bins, values.dtype), counting_room(bins)
+    for first in range(0, len(corners), blocks_at_once):
+        fill_rows(codes, corners[first : first + blocks_at_once], side, bins, values, room, rows)
+        _add_products(rows, table, out, squares)
     return out[:, :n_train], squares
 
 
@@ -59,57 +75,32 @@ def map_gram_bytes(n: int, n_rows: int, n_train: int, blocks: int, bins: int) ->
 
 
 @kernel
-def _squares(features: np.ndarray) -> np.ndarray:
-    out = np.zeros(len(features))
-    for i in range(len(features)):
-        square = 0.0
-        for value in features[i]:
-            square += np.float64(value) ** 2
-        out[i] = square
-    return out
-
-
-@kernel
-def _sparse_gram(
-    codes: np.ndarray,
-    n_train: int,
-    corners: np.ndarray,
-    side: int,
-    bins: int,
-    values: np.ndarray,
-    blocks_at_once: int,
-    out: np.ndarray,
-) -> np.ndarray:
-    n, tile = len(codes), TABLE_ROW_BYTES // values.itemsize
-    room = n * blocks_at_once * min(bins, side * side) + 1
-    rows = np.empty(room, values.dtype), np.empty(room, np.uint16), np.zeros(n + 1, np.int64)
+def _add_products(rows: Rows, table: Any, out: Any, squares: Any) -> None:
+    """`table` is zeros, and is left so."""
     weights, slots, starts = rows
-    table, squares = aligned_zeros(blocks_at_once * bins * tile, values), np.zeros(n_train)
-    for first in range(0, len(corners), blocks_at_once):
-        fill_rows(codes, corners[first : first + blocks_at_once], side, bins, values, rows)
-        for start in range(0, n_train, tile):
-            stop = min(start + tile, n_train)
-            for i in range(start, stop):
-                square = 0.0
-                for entry in range(starts[i], starts[i + 1]):
-                    weight = item(weights, entry)
-                    table[np.uint64(item(slots, entry) * tile + i - start)] = weight
-                    square += np.float64(weight) ** 2
-                squares[i] += square
-            _multiply(rows, table, start, out)
-            for i in range(start, stop):
-                for entry in range(starts[i], starts[i + 1]):
-                    table[np.uint64(item(slots, entry) * tile + i - start)] = 0
-    return squares
+    n_train, tile = len(squares), TABLE_ROW_BYTES // table.itemsize
+    for start in range(0, n_train, tile):
+        stop = start + tile if start + tile < n_train else n_train
+        for i in range(start, stop):
+            square = 0.0
+            for entry in range(starts[i], starts[i + 1]):
+                weight = item(weights, entry)
+                table[np.uint64(item(slots, entry) * tile + i - start)] = weight
+                square += np.float64(weight) * np.float64(weight)
+            squares[i] += square
+        _multiply(rows, table, start, out)
+        for i in range(start, stop):
+            for entry in range(starts[i], starts[i + 1]):
+                table[np.uint64(item(slots, entry) * tile + i - start)] = 0
 
 
-@kernel
-def _multiply(rows: Rows, table: np.ndarray, column: int, out: np.ndarray) -> None:
+@inline
+def _multiply(rows: Rows, table: Any, column: int, out: Any) -> None:
     """Add the rows times the table to `out`, whose rows are the last ones, from this column."""
     weights, slots, starts = rows
     n, tile = len(starts) - 1, TABLE_ROW_BYTES // table.itemsize
     lanes, first_row, width = tile // 4, n - len(out), out.shape[1]
-    for i in range(max(first_row, column), n):
+    for i in range(first_row if first_row > column else column, n):
         at = (i - first_row) * width + column
         for x in range(0, tile, 16):
             prefetch(out, at + AHEAD * width + x)

@@ -6,13 +6,27 @@ moment is the sum, over a window, of the map times a shifted copy of itself. The
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from repro.kernels.simd import DOUBLE_LANES, aligned_zeros, fma, kernel, load, splat, store, total
+from repro.kernels import checks
+from repro.kernels.compiler import inline, keep_small, kernel
+from repro.kernels.simd import (
+    fma,
+    item,
+    load,
+    splat,
+    store,
+    total,
+    whole_vectors,
+    zeros,
+)
+from repro.kernels.vector import DOUBLE_LANES
 
 LAGS_AT_ONCE = 7
-GROUPS = 32 // DOUBLE_LANES  # of maps, one a lane
+MAPS_AT_ONCE = 32
+GROUPS = MAPS_AT_ONCE // DOUBLE_LANES  # of maps, one a lane
 ROWS_AT_ONCE = 8  # keeps the rows in use inside the level-2 cache
 
 
@@ -42,7 +56,9 @@ class PatchSums:
     """
 
     def __init__(self, h: int, w: int, k: int, padded: bool, crossed: bool = True) -> None:
-        self.k, self.crossed = k, crossed
+        k = checks.integer("the patch size", k, 1)
+        h, w = (checks.integer("a map's side", side, 1 if padded else k) for side in (h, w))
+        self.h, self.w, self.k, self.crossed = h, w, k, bool(crossed)
         self.rows = _Axis.cut(h, k, padded, ROWS_AT_ONCE)
         self.columns = _Axis.cut(w, k, padded, w)
         self.patches_per_map = self.rows.positions * self.columns.positions
@@ -50,9 +66,17 @@ class PatchSums:
     def measure(self, maps: np.ndarray, owners: int) -> tuple[np.ndarray, np.ndarray]:
         """Lag sums of maps (n, channels, h, w), and the patch sum (owners, channels·k²) of each
         equal run of consecutive maps."""
-        maps = np.ascontiguousarray(maps, np.float32)
-        edges = self.rows.edges, self.columns.edges
-        lags, pixels = _segment_sums(maps, self.k, self.crossed, *edges)
+        maps = checks.array("maps", maps, np.float32, None, None, self.h, self.w)
+        (n, channels, h, w), k = maps.shape, self.k
+        owners = checks.integer("the number of owners", owners, 1)
+        checks.require(maps.size and n % owners == 0, f"{n} maps make no {owners} equal runs")
+        ys, xs = self.rows.edges, self.columns.edges
+        n_lags = whole_vectors(2 * k - 1, LAGS_AT_ONCE)
+        lags = np.zeros((channels, channels, len(ys) - 1, len(xs) - 1, k, n_lags))
+        pixels = np.empty((channels, len(ys) - 1, len(xs) - 1, whole_vectors(n, MAPS_AT_ONCE)))
+        tile = zeros(float, GROUPS, channels, h + k - 1, w + n_lags, DOUBLE_LANES)
+        _segment_sums(maps, self.crossed, ys, xs, tile, lags, pixels)
+        pixels = np.ascontiguousarray(pixels.transpose(3, 0, 1, 2)[:n])
         pixels = pixels.reshape(owners, -1, *pixels.shape[1:]).sum(axis=1)
         return lags, self._windows(pixels).reshape(owners, -1)
 
@@ -69,68 +93,63 @@ class PatchSums:
         return self.rows.covers @ segments @ self.columns.covers.T
 
 
-@kernel
-def _interleave(maps: np.ndarray, first: int, margin: int, tile: np.ndarray) -> None:
-    """Put the maps from `first` on into the tile, one to a lane."""
+@inline
+def _interleave(maps: Any, first: int, groups: int, margin: int, tile: Any) -> None:
+    """Put the maps from `first` on into the tile, one to a lane. Lanes left over get zeros."""
+    keep_small()
     n, channels, h, w = maps.shape
-    if first + GROUPS * DOUBLE_LANES > n:
-        tile[:] = 0
-    for group in range(GROUPS):
-        start = first + group * DOUBLE_LANES
+    for group in range(groups):
         for c in range(channels):
             for y in range(h):
-                target = tile[group, c, y, margin:]
-                for lane in range(min(DOUBLE_LANES, n - start)):
+                for lane in range(DOUBLE_LANES):
+                    i = first + group * DOUBLE_LANES + lane
                     for x in range(w):
-                        target[x, lane] = maps[start + lane, c, y, x]
+                        pixel = item(maps, ((i * channels + c) * h + y) * w + x) if i < n else 0.0
+                        tile[group, c, y, np.uint64(margin + x), lane] = pixel
 
 
 @kernel
 def _segment_sums(
-    maps: np.ndarray, k: int, crossed: bool, ys: np.ndarray, xs: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+    maps: Any, crossed: bool, ys: Any, xs: Any, tile: Any, lags: Any, pixels: Any
+) -> None:
     """Over each rectangle (i, j) between the edges: lags[c, d, i, j, dy, dx], the sum of
-    map[c, y, x]·map[d, y + dy, x + dx − k + 1], and pixels[map, c, i, j], the plain sum."""
-    n, channels, h, w = maps.shape
-    n_lags = -(-(2 * k - 1) // LAGS_AT_ONCE) * LAGS_AT_ONCE
-    lags = np.zeros((channels, channels, len(ys) - 1, len(xs) - 1, k, n_lags))
-    batch = GROUPS * DOUBLE_LANES
-    pixels = np.empty((channels, len(ys) - 1, len(xs) - 1, -(-n // batch) * batch))
-    row = (w + n_lags) * DOUBLE_LANES
-    plane = (h + k - 1) * row
-    flat = aligned_zeros(GROUPS * channels * plane, lags)
-    tile = flat.reshape(GROUPS, channels, h + k - 1, w + n_lags, DOUBLE_LANES)
-    for first in range(0, n, batch):
-        _interleave(maps, first, k - 1, tile)
-        groups = min(GROUPS, -(-(n - first) // DOUBLE_LANES))
-        for i in range(len(ys) - 1):
-            for j in range(len(xs) - 1):
-                height, width = ys[i + 1] - ys[i], xs[j + 1] - xs[j]
-                corner = ys[i] * row + (xs[j] + k - 1) * DOUBLE_LANES
-                box = (groups, channels * plane, height, row, width)
+    map[c, y, x]·map[d, y + dy, x + dx − k + 1], and pixels[c, i, j, map], the plain sum."""
+    keep_small()
+    channels, _, n_rows, n_columns, k, _ = lags.shape
+    row = tile.shape[3] * DOUBLE_LANES
+    plane = tile.shape[2] * row
+    for first in range(0, len(maps), MAPS_AT_ONCE):
+        groups = (len(maps) - first + DOUBLE_LANES - 1) // DOUBLE_LANES
+        groups = groups if groups < GROUPS else GROUPS
+        _interleave(maps, first, groups, k - 1, tile)
+        for i in range(n_rows):
+            for j in range(n_columns):
+                box = (groups, channels * plane, ys[i + 1] - ys[i], row, xs[j + 1] - xs[j])
                 for c in range(channels):
-                    _sum_pixels(flat, c * plane + corner, box, pixels[c, i, j, first:])
-                    for d in range(channels) if crossed else range(c, c + 1):
-                        shift = (d - c) * plane - (k - 1) * DOUBLE_LANES
-                        _sum_lags(flat, c * plane + corner, shift, box, lags[c, d, i, j])
-    return lags, pixels.transpose(3, 0, 1, 2)[:n].copy()
+                    corner = c * plane + ys[i] * row + (xs[j] + k - 1) * DOUBLE_LANES
+                    at = ((c * n_rows + i) * n_columns + j) * pixels.shape[3] + first
+                    _sum_pixels(tile, corner, box, pixels, at)
+                    for d in range(channels):
+                        if crossed or d == c:
+                            shift = (d - c) * plane - (k - 1) * DOUBLE_LANES
+                            _sum_lags(tile, corner, shift, box, lags[c, d, i, j])
 
 
-@kernel
-def _sum_pixels(tile: np.ndarray, corner: int, box: tuple[int, ...], out: np.ndarray) -> None:
+@inline
+def _sum_pixels(tile: Any, corner: int, box: tuple[int, ...], out: Any, at: int) -> None:
+    keep_small()
     groups, group_step, height, row, width = box
     for group in range(groups):
         sums = splat(0.0)
         for y in range(height):
             for x in range(width):
                 sums = sums + load(tile, corner + group * group_step + y * row + x * DOUBLE_LANES)
-        store(out, group * DOUBLE_LANES, sums)
+        store(out, at + group * DOUBLE_LANES, sums)
 
 
-@kernel
-def _sum_lags(
-    tile: np.ndarray, corner: int, shift: int, box: tuple[int, ...], out: np.ndarray
-) -> None:
+@inline
+def _sum_lags(tile: Any, corner: int, shift: int, box: tuple[int, ...], out: Any) -> None:
+    keep_small()
     groups, group_step, height, row, width = box
     step = DOUBLE_LANES
     for dy in range(out.shape[0]):

@@ -4,22 +4,24 @@ A block is given by the flat offset of its top-left pixel in a map and its side.
 `values[count]`, which covers histograms and both kinds of information quality.
 """
 
+from typing import Any
+
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from repro.kernels import checks
+from repro.kernels.compiler import inline, kernel
 from repro.kernels.simd import (
-    COUNT_LANES,
-    aligned_zeros,
-    fma,
-    inline,
     item,
-    kernel,
     load,
     nonzero_bits,
     prefetch,
     splat,
     store,
+    whole_vectors,
+    zeros,
 )
+from repro.kernels.vector import COUNT_LANES
 
 FEW_BINS = COUNT_LANES  # a histogram this short is one vector
 AHEAD = 4  # images to prefetch
@@ -27,62 +29,95 @@ AHEAD = 4  # images to prefetch
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
-@inline
-def _count_few(codes: np.ndarray, corner: int, side: int, eye: np.ndarray, out: np.ndarray) -> None:
-    """Write a block's histogram to `out`, as the sum of its codes' rows of the identity."""
-    counts, one = splat(np.uint16(0)), splat(np.uint16(1))
-    for y in range(side):
-        for x in range(side):
-            code = item(codes, corner + y * codes.shape[-1] + x)
-            counts = fma(one, load(eye, code * FEW_BINS), counts)
-    store(out, 0, counts)
-
-
-@kernel
-def _identity() -> np.ndarray:
-    eye = aligned_zeros(FEW_BINS * FEW_BINS, np.empty(0, np.uint16))
-    eye[:: FEW_BINS + 1] = 1
-    return eye
-
-
-@kernel
-def pool_dense(
-    codes: np.ndarray,
-    corners: np.ndarray,
-    side: int,
-    bins: int,
-    values: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    """Features (n, blocks·bins) of code maps (n, h, w) with few bins."""
-    n, h, w = codes.shape
-    eye, counts = _identity(), np.empty(FEW_BINS, np.uint16)
-    for i in range(n):
-        for block in range(len(corners)):
-            _count_few(codes, i * h * w + corners[block], side, eye, counts)
-            for code in range(bins):
-                out[i, np.uint64(block * bins + code)] = values[counts[code]]
-
-
 def pool_sparse(
     codes: np.ndarray, corners: np.ndarray, side: int, bins: int, values: np.ndarray
 ) -> Rows:
     """CSR arrays of the features of codes (n, maps, h, w), ordered by map, block and bin."""
-    n, maps, _, _ = codes.shape
-    room = n * maps * len(corners) * min(bins, side * side) + 1
-    data, indices = np.empty(room, values.dtype), np.empty(room, np.int32)
-    indptr = np.zeros(n + 1, np.int64)
-    fill_rows(codes, corners, side, bins, values, (data, indices, indptr))
+    codes, corners, side, bins = checks.blocks(codes, corners, side, bins)
+    values, blocks = checks.count_values(values, side), codes.shape[1] * len(corners)
+    checks.require(blocks * bins < 2**31, f"{blocks * bins:,} features are too many for a matrix")
+    rows = empty_rows(len(codes), blocks, side, bins, values.dtype)
+    fill_rows(codes, corners, side, bins, values, counting_room(bins), rows)
+    data, indices, indptr = rows
     return data[: indptr[-1]], indices[: indptr[-1]], indptr
+
+
+def pool_dense(
+    codes: np.ndarray, corners: np.ndarray, side: int, bins: int, values: np.ndarray
+) -> np.ndarray:
+    """What `pool_sparse` gives, as an array, for `FEW_BINS` at most."""
+    codes, corners, side, bins = checks.blocks(codes, corners, side, bins)
+    checks.integer("the number of bins", bins, 1, FEW_BINS)
+    out = np.empty((len(codes), codes.shape[1] * len(corners) * bins), np.float32)
+    _fill_dense(
+        codes, corners, side, bins, checks.count_values(values, side), counting_room(bins), out
+    )
+    return out
+
+
+def pool_pyramid(
+    codes: np.ndarray, corners: np.ndarray, side: int, cells: np.ndarray, out: np.ndarray
+) -> np.ndarray:
+    """Each cell's largest count over its blocks, into `out` (n, cells, maps, bins).
+
+    `cells` (blocks, levels) names the cells that hold each block. Returns each image's L2 norm.
+    """
+    wide = getattr(out, "dtype", None) != np.uint8
+    out = checks.output("out", out, np.uint16 if wide else np.uint8, None, None, None, None)
+    n, n_cells, maps, bins = out.shape
+    codes, corners, side, bins = checks.blocks(codes, corners, side, bins)
+    checks.require(codes.shape[:2] == (n, maps), f"codes {codes.shape} do not fill {out.shape}")
+    checks.require(wide or side < 16, f"the counts of a block of side {side} need 16 bits")
+    cells = checks.indices("cells", cells, n_cells, np.int64, len(corners), None)
+    counts, largest = (np.zeros((rows, bins), out.dtype) for rows in (len(corners), n_cells))
+    squares = np.zeros(n, np.int64)
+    _fill_pyramid(codes, corners, side, cells, counts, largest, out, squares)
+    return np.sqrt(squares)
+
+
+def empty_rows(n: int, blocks: int, side: int, bins: int, dtype: Any) -> Rows:
+    """Room for `fill_rows`, which writes an entry before it knows whether to keep it."""
+    room = n * blocks * min(bins, side * side) + 1
+    return np.empty(room, dtype), np.empty(room, np.int32), np.zeros(n + 1, np.int64)
+
+
+def counting_room(bins: int) -> tuple[np.ndarray, np.ndarray]:
+    """An identity matrix, and zeros to count one block in."""
+    eye = zeros(np.uint16, FEW_BINS, FEW_BINS)
+    np.fill_diagonal(eye, 1)
+    return eye, zeros(np.uint16, whole_vectors(bins, 64))
+
+
+@inline
+def _count_few(codes: Any, corner: int, side: int, eye: Any, out: Any) -> None:
+    """Write a block's histogram to `out`, as the sum of its codes' rows of the identity."""
+    counts = splat(np.uint16(0))
+    for y in range(side):
+        for x in range(side):
+            counts = counts + load(eye, item(codes, corner + y * codes.shape[3] + x) * FEW_BINS)
+    store(out, 0, counts)
+
+
+@kernel
+def _fill_dense(
+    codes: Any, corners: Any, side: int, bins: int, values: Any, room: Any, out: Any
+) -> None:
+    (n, maps, h, w), (eye, counts) = codes.shape, room
+    for i in range(n):
+        for m in range(maps):
+            for block in range(len(corners)):
+                _count_few(codes, (i * maps + m) * h * w + corners[block], side, eye, counts)
+                first = (m * len(corners) + block) * bins
+                for code in range(bins):
+                    out[i, np.uint64(first + code)] = values[counts[code]]
 
 
 @kernel
 def fill_rows(
-    codes: np.ndarray, corners: np.ndarray, side: int, bins: int, values: np.ndarray, rows: Rows
+    codes: Any, corners: Any, side: int, bins: int, values: Any, room: Any, rows: Rows
 ) -> None:
-    """`pool_sparse` into given arrays, which have room for one entry to spare."""
-    (n, maps, h, w), (data, indices, indptr) = codes.shape, rows
-    eye, counts = _identity(), aligned_zeros(max(bins, 64), np.empty(0, np.uint16))
+    """The kernel of `pool_sparse`, for the other kernels. It checks nothing."""
+    (n, maps, h, w), (eye, counts), (data, indices, indptr) = codes.shape, room, rows
     filled, one = np.uint64(0), np.uint64(1)
     for i in range(n):
         for y in range(side):  # a few blocks of many images are too scattered for the hardware
@@ -117,21 +152,21 @@ def fill_rows(
 
 
 @kernel
-def pool_pyramid(
-    codes: np.ndarray, corners: np.ndarray, side: int, cells: np.ndarray, out: np.ndarray
-) -> np.ndarray:
-    """Each cell's largest count over its blocks, into zeroed `out` (n, cells, maps, bins).
-
-    `cells` (blocks, levels) names the cells that hold each block. Returns each image's L2 norm.
-    """
+def _fill_pyramid(
+    codes: Any,
+    corners: Any,
+    side: int,
+    cells: Any,
+    counts: Any,
+    largest: Any,
+    out: Any,
+    squares: Any,
+) -> None:
+    """`counts` (blocks, bins) and `largest` (cells, bins) are zeros, and are left so."""
     n, maps, h, w = codes.shape
-    _, n_cells, _, bins = out.shape
-    counts = np.empty((len(corners), bins), out.dtype)
-    largest = np.empty((n_cells, bins), out.dtype)
-    squares = np.zeros(n, np.int64)
+    n_cells, bins = largest.shape
     for i in range(n):
         for m in range(maps):
-            counts[:], largest[:] = 0, 0
             for y in range(side):
                 for x in range(side):
                     at = ((i * maps + m) * h + y) * w + x
@@ -142,10 +177,13 @@ def pool_pyramid(
                     cell = np.uint64(cells[block, level])
                     for code in range(bins):
                         largest[cell, code] = max(largest[cell, code], counts[block, code])
+                for code in range(bins):
+                    counts[block, code] = 0
             square = np.int64(0)
             for c in range(n_cells):
                 for code in range(bins):
                     out[i, c, m, code] = largest[c, code]
                     square += np.int64(largest[c, code]) * np.int64(largest[c, code])
+                for code in range(bins):
+                    largest[c, code] = 0
             squares[i] += square
-    return np.sqrt(squares)

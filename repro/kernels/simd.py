@@ -1,68 +1,50 @@
-"""A vector type for Numba kernels.
+"""Operations on vectors, for any processor.
 
-LLVM's auto-vectoriser will not keep a tile of accumulators in registers, and that is where the
-speed is. These vectors are portable LLVM: one AVX-512 register, or several narrower ones. Their
-float32 lanes are the same on every processor, and so is the order of every such sum.
-`load` and `store` take a flat index into a C-contiguous array and check no bounds.
-
-Numba's cache does not see changes to this file: delete `__pycache__` after editing it.
+`load` and `store` take a flat index into a C-contiguous array. Like Numba's own indexing, they
+check bounds only under NUMBA_BOUNDSCHECK=1.
 """
 
 import operator
-from collections.abc import Callable
+import platform
+from math import prod
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
-from numba.core import cgutils, config
-from numba.core.codegen import get_host_cpu_features
-from numba.extending import intrinsic, models, overload, register_model
+from numba import types
+from numba.extending import (
+    intrinsic,
+    lower_builtin,
+    register_jitable,
+    type_callable,
+)
 
-LANES = 16  # of float32
-COUNT_LANES = 32  # of uint16
-# One register of float64: the moment kernel needs 15 vectors, and AVX2 has 16 registers.
-DOUBLE_LANES = 8 if "+avx512f" in (config.CPU_FEATURES or get_host_cpu_features()) else 4
+from repro.kernels.compiler import has_features
+from repro.kernels.compiler import inline as inline
+from repro.kernels.compiler import kernel as kernel
+from repro.kernels.vector import LANES as LANES
+from repro.kernels.vector import Vector, address, call, joined, shuffle
 
-kernel: Callable[[Callable[..., Any]], Any] = njit(cache=True, nogil=True, error_model="numpy")
-inline: Callable[[Callable[..., Any]], Any] = njit(inline="always", error_model="numpy")
+HAS_FMA = has_features("fma") or platform.machine().lower() not in ("x86_64", "amd64")
 
 
-def whole_vectors(count: int) -> int:
+def whole_vectors(count: int, lanes: int = LANES) -> int:
     """`count` rounded up to a multiple of the lanes."""
-    return -(-count // LANES) * LANES
+    return -(-count // lanes) * lanes
 
 
-class Vector(types.Type):
-    def __init__(self, dtype: Any) -> None:
-        self.dtype = dtype
-        self.lanes = {16: COUNT_LANES, 32: LANES, 64: DOUBLE_LANES}[dtype.bitwidth]
-        super().__init__(name=f"Vector({dtype})")
-
-
-@register_model(Vector)
-class VectorModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, vector: Vector) -> None:
-        element = manager.lookup(vector.dtype).get_value_type()
-        super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
-
-
-def _address(context: Any, builder: Any, signature: Any, args: Any, pointee: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    index = context.cast(builder, args[1], signature.args[1], types.intp)
-    return builder.bitcast(builder.gep(data, [index]), pointee.as_pointer())
-
-
-def _shuffle(builder: Any, vector: Any, lanes: list[int]) -> Any:
-    mask = ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), lanes)
-    return builder.shuffle_vector(vector, vector, mask)
+def _as_stored(builder: Any, value: Any, vector: Vector, dtype: Any) -> Any:
+    if dtype == vector.dtype:
+        return value
+    whole = builder.fptosi(value, ir.VectorType(ir.IntType(32), vector.lanes))
+    return builder.trunc(whole, ir.VectorType(ir.IntType(dtype.bitwidth), vector.lanes))
 
 
 @intrinsic
 def load(_: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         vector = context.get_value_type(signature.return_type)
-        return builder.load(_address(context, builder, signature, args, vector), align=1)
+        return builder.load(address(context, builder, signature, args, vector), align=1)
 
     return Vector(array.dtype)(array, index), emit
 
@@ -72,14 +54,46 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     """Write the lanes, as integers if the array holds those."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        value = args[2]
-        if array.dtype != vector.dtype:
-            value = builder.fptosi(value, ir.VectorType(ir.IntType(32), vector.lanes))
-            narrow = ir.VectorType(ir.IntType(array.dtype.bitwidth), vector.lanes)
-            value = builder.trunc(value, narrow)
-        builder.store(value, _address(context, builder, signature, args, value.type), align=1)
+        value = _as_stored(builder, args[2], vector, array.dtype)
+        builder.store(value, address(context, builder, signature, args, value.type), align=1)
 
     return types.none(array, index, vector), emit
+
+
+def _rows(context: Any, builder: Any, signature: Any, args: Any, row: Any, count: int) -> list[Any]:
+    starts = (builder.add(args[1], builder.mul(args[2], args[2].type(y))) for y in range(count))
+    return [address(context, builder, signature, (args[0], start), row) for start in starts]
+
+
+@intrinsic(prefer_literal=True)
+def load_rows(_: Any, array: Any, index: Any, step: Any, count: Any) -> Any:
+    """A constant `count` of vectors that lie `step` apart, as one long vector."""
+    row = Vector(array.dtype)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        value = context.get_value_type(row)
+        rows = _rows(context, builder, signature, args, value, count.literal_value)
+        return joined(builder, [builder.load(start, align=1) for start in rows])
+
+    result = Vector(array.dtype, row.lanes * count.literal_value)
+    return result(array, types.intp, types.intp, count), emit
+
+
+@intrinsic
+def store_rows(_: Any, array: Any, index: Any, step: Any, vector: Any) -> Any:
+    """The reverse of `load_rows`. Like `store`, it converts to integers."""
+    lanes = Vector(vector.dtype).lanes
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        value = _as_stored(builder, args[3], vector, array.dtype)
+        row = ir.VectorType(value.type.element, lanes)
+        rows = _rows(context, builder, signature, args, row, vector.lanes // lanes)
+        for y, start in enumerate(rows):
+            builder.store(
+                shuffle(builder, range(y * lanes, (y + 1) * lanes), value), start, align=1
+            )
+
+    return types.none(array, types.intp, types.intp, vector), emit
 
 
 @intrinsic
@@ -89,8 +103,8 @@ def accumulate(_: Any, array: Any, index: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         floats = ir.VectorType(ir.FloatType(), vector.lanes)
         value = args[2] if vector.dtype == types.float32 else builder.uitofp(args[2], floats)
-        address = _address(context, builder, signature, args, floats)
-        builder.store(builder.fadd(builder.load(address, align=1), value), address, align=1)
+        target = address(context, builder, signature, args, floats)
+        builder.store(builder.fadd(builder.load(target, align=1), value), target, align=1)
 
     return types.none(array, index, vector), emit
 
@@ -100,22 +114,28 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start loading a cache line. The index may lie past the array."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address, flag = _address(context, builder, signature, args, ir.IntType(8)), ir.IntType(32)
-        shape = ir.FunctionType(ir.VoidType(), [address.type, flag, flag, flag])
-        function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
-        builder.call(function, [address, flag(0), flag(3), flag(1)])
+        line, flag = address(context, builder, signature, args, None), ir.IntType(32)
+        call(builder, "llvm.prefetch.p0", ir.VoidType(), line, flag(0), flag(3), flag(1))
 
     return types.none(array, index), emit
 
 
+def _emit_splat(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    blank = ir.Constant(context.get_value_type(signature.return_type), ir.Undefined)
+    first = builder.insert_element(blank, args[0], ir.IntType(32)(0))
+    return shuffle(builder, [0] * signature.return_type.lanes, first)
+
+
 @intrinsic
 def splat(_: Any, scalar: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        blank = ir.Constant(context.get_value_type(signature.return_type), ir.Undefined)
-        first = builder.insert_element(blank, args[0], ir.IntType(32)(0))
-        return _shuffle(builder, first, [0] * signature.return_type.lanes)
+    """The scalar in every lane."""
+    return Vector(scalar)(scalar), _emit_splat
 
-    return Vector(scalar)(scalar), emit
+
+@intrinsic(prefer_literal=True)
+def splat_rows(_: Any, scalar: Any, count: Any) -> Any:
+    """The scalar in every lane of a constant `count` of vectors."""
+    return Vector(scalar, Vector(scalar).lanes * count.literal_value)(scalar, count), _emit_splat
 
 
 @intrinsic
@@ -124,7 +144,7 @@ def item(_: Any, array: Any, index: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         element = context.get_value_type(array.dtype)
-        return builder.load(_address(context, builder, signature, args, element))
+        return builder.load(address(context, builder, signature, args, element))
 
     return array.dtype(array, index), emit
 
@@ -136,9 +156,20 @@ def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         if isinstance(a.dtype, types.Integer):
             return builder.add(builder.mul(args[0], args[1]), args[2])
-        name = f"llvm.fmuladd.v{a.lanes}f{a.dtype.bitwidth}"
-        shape = ir.FunctionType(args[0].type, [args[0].type] * 3)
-        return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), args)
+        return call(builder, f"llvm.fmuladd.v{a.lanes}f{a.dtype.bitwidth}", args[0].type, *args)
+
+    return a(a, a, a), emit
+
+
+@intrinsic
+def fused_fma(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a·b + c of float32, without rounding the product, even where no instruction does that."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        if HAS_FMA:
+            return call(builder, f"llvm.fma.v{a.lanes}f32", args[0].type, *args)
+        x, y, z = (builder.fpext(v, ir.VectorType(ir.DoubleType(), a.lanes)) for v in args)
+        return builder.fptrunc(builder.fadd(builder.fmul(x, y), z), args[0].type)
 
     return a(a, a, a), emit
 
@@ -167,43 +198,53 @@ def total(_: Any, vector: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         value, half = args[0], vector.lanes // 2
         while half:
-            low = _shuffle(builder, value, list(range(half)))
-            value = builder.fadd(low, _shuffle(builder, value, list(range(half, 2 * half))))
+            low = shuffle(builder, range(half), value)
+            value = builder.fadd(low, shuffle(builder, range(half, 2 * half), value))
             half //= 2
         return builder.extract_element(value, ir.IntType(32)(0))
 
     return vector.dtype(vector), emit
 
 
-def _define_operator(function: Any, instruction: str) -> None:
-    @intrinsic
-    def lanewise(_: Any, a: Any, b: Any) -> Any:
-        return a(a, a), lambda context, builder, _, args: getattr(builder, instruction)(*args)
+def _define_operator(function: Any, for_floats: str, for_integers: str) -> None:
+    type_callable(function)(lambda _: lambda a, b: a if isinstance(a, Vector) and a == b else None)
 
-    overload(function)(
-        lambda a, b: (lambda a, b: lanewise(a, b)) if isinstance(a, Vector) else None
-    )
-
-
-_define_operator(operator.add, "fadd")
-_define_operator(operator.sub, "fsub")
-_define_operator(operator.mul, "fmul")
-_define_operator(operator.truediv, "fdiv")
+    @lower_builtin(function, Vector, Vector)
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        floats = isinstance(signature.return_type.dtype, types.Float)
+        return getattr(builder, for_floats if floats else for_integers)(*args)
 
 
-@inline
-def maximum(a: Any, b: Any) -> Any:
-    return where_greater(a, b, a, b)
+_define_operator(operator.add, "fadd", "add")
+_define_operator(operator.sub, "fsub", "sub")
+_define_operator(operator.mul, "fmul", "mul")
+_define_operator(operator.truediv, "fdiv", "udiv")
 
 
-@inline
-def minimum(a: Any, b: Any) -> Any:
-    return where_greater(b, a, a, b)
+@intrinsic
+def maximum(_: Any, a: Any, b: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", *args), *args)
+
+    return a(a, a), emit
 
 
-@kernel
+@intrinsic
+def minimum(_: Any, a: Any, b: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.select(builder.fcmp_ordered("<", *args), *args)
+
+    return a(a, a), emit
+
+
+@register_jitable
 def aligned_zeros(count: int, like: Any) -> Any:
     """Zeros that start on a cache line: a vector that straddles two lines loads at half speed."""
     spare = np.zeros(count + 64, like.dtype)
     start = (-np.int64(spare.ctypes.data)) % 64 // spare.itemsize
     return spare[start : start + count]
+
+
+def zeros(dtype: Any, *shape: int) -> np.ndarray:
+    """`aligned_zeros` of any shape."""
+    return aligned_zeros(prod(shape), np.empty(0, dtype)).reshape(shape)

@@ -1,0 +1,101 @@
+"""Block histograms as bytes: the rows that `byte_gram` multiplies. These kernels check nothing."""
+
+from typing import Any
+
+import numpy as np
+
+from repro.kernels.compiler import inline, kernel
+from repro.kernels.simd import LANES, item, load, prefetch, splat, splat_rows, store
+from repro.kernels.simd_bytes import dot_fours, load_lanes, look_up, nonzero_lanes, one_hot
+from repro.kernels.vector import BYTE_LANES
+
+DENSE_BINS = 16
+LEVELS = 2 * BYTE_LANES  # the counts that `look_up` can tell apart
+AHEAD = 4  # images to prefetch
+NONE, ONE = np.uint8(0), np.uint8(1)
+
+
+@inline
+def _weigh(counts: Any, start: int, stop: int, tables: Any, totals: Any, i: int) -> None:
+    """Replace image i's counts by their levels, and add to its three `totals`.
+
+    `tables` holds each count's level and its error. The totals are Σ level, Σ level·(level − 128)
+    and Σ error². A vector of zeros must follow the counts.
+    """
+    at = i * 3 * LANES
+    sums, squares, errors = load(totals, at), load(totals, at + LANES), load(totals, at + 2 * LANES)
+    for x in range(start, stop, BYTE_LANES):
+        found = load(counts, x)
+        level = look_up(found, load(tables, 0), load(tables, BYTE_LANES))
+        error = look_up(found, load(tables, LEVELS), load(tables, LEVELS + BYTE_LANES))
+        store(counts, x, level)
+        sums = dot_fours(sums, level, splat(ONE))
+        squares = dot_fours(squares, level, level - splat(np.uint8(128)))
+        errors = dot_fours(errors, error, error)
+    store(totals, at, sums)
+    store(totals, at + LANES, squares)
+    store(totals, at + 2 * LANES, errors)
+
+
+@kernel
+def fill_dense(
+    codes: Any, corners: Any, side: int, tables: Any, strip: Any, rows: Any, totals: Any
+) -> None:
+    """Sixteen levels a block, for codes (n, h, w).
+
+    Blocks in one row of the map share a `strip`: the histogram of each column of `side` pixels.
+    """
+    n, h, w = codes.shape
+    for i in range(n):
+        at, top = i * rows.shape[1], -w
+        for block in range(len(corners)):
+            corner = item(corners, block)
+            if not 0 <= corner - top < w:
+                top = corner - corner % w
+                for left in range(0, w, 4):
+                    x, columns = left if left + 4 <= w else w - 4, splat(NONE)
+                    for y in range(side):
+                        pixels = load_lanes(codes, (i * h + y) * w + top + x, 4)
+                        columns = columns + one_hot(pixels)
+                    store(strip, x * DENSE_BINS, columns)
+            first = (corner - top) * DENSE_BINS
+            counts = load_lanes(strip, first, DENSE_BINS)
+            for x in range(1, side):
+                counts = counts + load_lanes(strip, first + x * DENSE_BINS, DENSE_BINS)
+            store(rows, at + block * DENSE_BINS, counts)
+        stop = at + len(corners) * DENSE_BINS
+        store(rows, stop, splat(NONE))
+        _weigh(rows, at, stop, tables, totals, i)
+
+
+@kernel
+def fill_sparse(
+    codes: Any, corners: Any, side: int, tables: Any, counts: Any, rows: Any, totals: Any
+) -> None:
+    """CSR arrays of levels, each row padded with zeros to a multiple of four entries.
+
+    `counts` (blocks, bins) is zeros, and is left so.
+    """
+    (n, h, w), bins, (levels, slots, starts) = codes.shape, counts.shape[1], rows
+    filled = 0
+    for i in range(n):
+        for y in range(side):  # a few blocks of many images are too scattered for the hardware
+            prefetch(codes, ((i + AHEAD) * h + y) * w + item(corners, 0))
+            prefetch(codes, ((i + AHEAD) * h + y) * w + item(corners, len(corners) - 1))
+        # Blocks take turns: neighbouring pixels often share a bin, and would wait for each other.
+        for y in range(side):
+            for x in range(side):
+                at = (i * h + y) * w + x
+                for block in range(len(corners)):
+                    counts[np.uint64(block), item(codes, at + item(corners, block))] += ONE
+        start = filled
+        for low in range(0, len(corners) * bins, BYTE_LANES):
+            found, places, count = nonzero_lanes(load(counts, low))
+            store(counts, low, splat(NONE))
+            store(levels, filled, found)
+            store(slots, filled, places + splat_rows(np.uint16(low), 2))
+            filled += count
+        store(levels, filled, splat(NONE))
+        store(slots, filled, splat(np.uint16(0)))
+        _weigh(levels, start, filled, tables, totals, i)
+        starts[i + 1] = filled = (filled + 3) & -4
