@@ -8,8 +8,9 @@ from repro import CCANet, ODMTCNet
 from repro.kernels.filtering import hash_codes
 from repro.kernels.gram import map_gram
 from repro.kernels.pooling import pool_sparse
-from repro.networks.blocks import count_values
-from repro.networks.cascade import Branch, layer_moments
+from repro.networks.branch import Branch
+from repro.networks.layer import Layer
+from repro.pooling.counts import count_values
 from tests import reference
 
 SGEMM_SIDE = 2048
@@ -44,8 +45,8 @@ def hashing() -> None:
 
 
 def _lag_moments(k: int) -> float:
-    images, labels = _noise(MAPS, SIDE, SIDE, 1), np.zeros(MAPS, int)
-    return best_of(20, lambda: layer_moments(images, labels, [Branch()], k))
+    images = _noise(MAPS, SIDE, SIDE, 1)
+    return best_of(20, lambda: Layer(images, [Branch()], k).moments())
 
 
 def _im2col_moments(k: int) -> float:

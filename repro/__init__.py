@@ -8,11 +8,12 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
-    "PCANet": "repro.networks.single_view",
-    "TFNet": "repro.networks.single_view",
-    "HybridNet": "repro.networks.single_view",
-    "CCANet": "repro.networks.two_view",
-    "ODMTCNet": "repro.networks.two_view",
+    "Cascade": "repro.networks.cascade",
+    "PCANet": "repro.presets.pcanet",
+    "TFNet": "repro.presets.tfnet",
+    "HybridNet": "repro.presets.hybridnet",
+    "CCANet": "repro.presets.ccanet",
+    "ODMTCNet": "repro.presets.odmtcnet",
     "AttnHybridNet": "repro.classify.attn_hybridnet",
     "PatchNet": "repro.presets.patchnet",
     "AutoNet": "repro.auto.autonet",

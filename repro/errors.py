@@ -1,8 +1,9 @@
 """Faults that the user can mend. The command line prints them as one line."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
-from numbers import Integral
+from math import inf
+from typing import Any
 
 
 class InputError(ValueError):
@@ -21,9 +22,34 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> InputError:
     return InputError(f"unknown {kind} '{name}': {advice if choices else 'there are none'}")
 
 
-def require_integer(setting: str, value: object, least: int, most: int | None = None) -> None:
-    """Refuse a setting that is not a whole number in its range."""
-    whole = int(value) if isinstance(value, Integral) and not isinstance(value, bool) else None
-    if whole is None or whole < least or (most is not None and whole > most):
+def plain(value: Any) -> Any:
+    """A NumPy number or array as Python's own, whose integers cannot overflow."""
+    return value.tolist() if hasattr(value, "dtype") and hasattr(value, "tolist") else value
+
+
+def require_integer(setting: str, value: object, least: int, most: int | None = None) -> int:
+    """A setting as a Python integer. It is refused unless it is a whole number in its range."""
+    whole = plain(value)
+    if type(whole) is not int or whole < least or (most is not None and whole > most):
         span = f"of {least} or more" if most is None else f"from {least} to {most}"
         raise InputError(f"{setting}={value} is not allowed: use a whole number {span}")
+    return whole
+
+
+def require_integers(
+    setting: str, values: object, advice: str, most: int | None = None
+) -> tuple[int, ...]:
+    """A setting that lists one positive whole number or more."""
+    listed = plain(values)
+    if not isinstance(listed, Sequence) or isinstance(listed, str | bytes) or not listed:
+        raise InputError(f"{setting}={values} is not allowed: {advice}")
+    return tuple(require_integer(f"{setting}[{i}]", v, 1, most) for i, v in enumerate(listed))
+
+
+def require_positive(setting: str, value: object, or_zero: bool = False) -> float:
+    """A setting as a finite Python float above zero."""
+    number = plain(value)
+    if not isinstance(number, int | float) or not (0 < number < inf or (or_zero and number == 0)):
+        span = "of 0 or more" if or_zero else "above 0"
+        raise InputError(f"{setting}={value} is not allowed: use a number {span}")
+    return float(number)

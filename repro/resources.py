@@ -129,6 +129,13 @@ def serial_blas() -> Iterator[None]:
                 holder.restore_original_limits()
 
 
+@contextmanager
+def serial_openmp() -> Iterator[None]:
+    """OpenMP on one thread, for libraries whose sums depend on the number of threads."""
+    with ThreadpoolController().limit(limits=1, user_api="openmp"):
+        yield
+
+
 def in_threads(
     work: Callable[[Item], Result], items: Iterable[Item], bytes_each: int = 0
 ) -> Iterator[Result]:

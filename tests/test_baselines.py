@@ -4,9 +4,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.ndimage import uniform_filter
 
 from repro.baselines.deep_nmf import DeepSemiNMF
-from repro.baselines.pcanet_ii import PCANetII
-from repro.baselines.pcanet_plus import PCANetPlus
 from repro.baselines.projections import CCA, TwoDCCA, TwoDLDA, TwoDPCA
+from repro.presets.pcanet_ii import PCANetII
+from repro.presets.pcanet_plus import PCANetPlus
 from repro.views.lbp import lbp
 from repro.views.wavelet import wavelet
 from tests import reference
@@ -48,7 +48,7 @@ def test_pcanet_plus_equals_explicit_z_scored_patches():
         patches = reference.im2col(image, 5, padded)
         return (patches - patches.mean(axis=1, keepdims=True)) / patches.std(axis=1, keepdims=True)
 
-    for bank in model.banks_:
+    for bank in model.branches_[0].banks:
         patches = np.concatenate([z_scored(image, False) for image in inputs])
         assert_allclose(
             bank.spectrum,
@@ -70,7 +70,7 @@ def test_pcanet_plus_equals_explicit_z_scored_patches():
 
 
 def test_pcanet_ii_pools_each_blocks_covariance():
-    features = PCANetII(3, (2, 3), 5).fit_transform(IMAGES).reshape(30, 2, 4, 6)
+    features = PCANetII(3, (2, 3), 5).fit(IMAGES).features(IMAGES).reshape(30, 2, 4, 6)
     first, second = reference.pcanet_banks(IMAGES[:, None], 3, (2, 3))
     responses = reference.respond(reference.respond(IMAGES[7, None], first)[1, None], second)
     entries = np.cov(responses[:, 5:10, :5].reshape(3, -1))[np.triu_indices(3)]

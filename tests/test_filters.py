@@ -8,8 +8,9 @@ from tensorly.decomposition import partial_tucker
 
 from repro import CCANet, HybridNet, ODMTCNet, PCANet, TFNet
 from repro.baselines.mpcanet import mpca_bank
-from repro.filters.lomoi import lomoi
-from repro.networks.cascade import Branch, layer_moments
+from repro.filters.tensor import lomoi
+from repro.networks.branch import Branch
+from repro.networks.layer import Layer
 from tests import reference
 
 LABELS = np.arange(24) % 12
@@ -102,7 +103,9 @@ def test_labels_reach_dca_only_through_the_border(views, rng):
     changed[:, 1:-1, 1:-1] = rng.permutation(changed[:, 1:-1, 1:-1])
     basis = np.kron(np.eye(2), np.eye(9) - 1 / 9)
     sums = [
-        layer_moments(x, LABELS, ODMTCNet.roots, 3).class_sums @ basis for x in (views, changed)
+        Layer(x, [Branch(range(1)), Branch(range(1, 2))], 3, LABELS).moments(True).class_sums
+        @ basis
+        for x in (views, changed)
     ]
     assert_allclose(*sums, atol=1e-8)
 
@@ -150,5 +153,5 @@ def test_hybridnets_second_layer_learns_from_both_branches(colour):
 def test_mpcanet_keeps_the_most_varying_entries_of_the_mode_products(colour):
     tensor = patch_tensor(colour, 3)
     core = np.einsum("nabc,ai,bj,ck->nijk", tensor, *reference.hooi(tensor, (3, 3, 3)))
-    bank = mpca_bank(layer_moments(colour, LABELS, [Branch()], 3), 9)
+    bank = mpca_bank(Layer(colour, [Branch()], 3).moments(), 9)
     assert_allclose(bank.spectrum, np.sort(core.var(axis=0).ravel())[::-1][:9])

@@ -11,7 +11,8 @@ from repro.kernels.filtering import hash_codes, respond
 from repro.kernels.gram import map_gram
 from repro.kernels.moments import PatchSums
 from repro.kernels.pooling import pool_pyramid, pool_sparse
-from repro.networks.blocks import POOLINGS, Blocks, count_values
+from repro.pooling.blocks import Blocks
+from repro.pooling.counts import POOLINGS, count_values
 from tests import reference
 
 

@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from repro.classify import svm
 from repro.cli import config
 from repro.data.dataset import Dataset
-from repro.experiment import trial
 from repro.model import file
 from repro.model.model import STORABLE, Model
 from tests.conftest import records
@@ -37,7 +37,7 @@ def model(repro, photos):
 )
 @pytest.mark.parametrize("most_gram_samples", [0, 4000])
 def test_a_loaded_model_predicts_identically(overrides, most_gram_samples, rng, monkeypatch):
-    monkeypatch.setattr(trial, "MOST_GRAM_SAMPLES", most_gram_samples)
+    monkeypatch.setattr(svm, "MOST_GRAM_SAMPLES", most_gram_samples)
     settings = config.compose("fit", ["dataset.path=x", "model=x", *overrides])
     images = rng.integers(256, size=(64, 16, 18, 3), dtype=np.uint8)
     data = Dataset.named(images[:24], np.arange(24) % 3)

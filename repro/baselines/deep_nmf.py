@@ -2,14 +2,15 @@
 
 from collections.abc import Sequence
 from functools import reduce
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
-from repro.networks.checks import as_images
+from repro.errors import require_integer, require_integers
+from repro.networks.base import Network
+from repro.part import Shape
 
 TINY = 1e-12
 
@@ -28,12 +29,15 @@ def _least_squares(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     return np.linalg.solve(inner + (1e-10 * inner.trace() + TINY) * np.eye(len(inner)), A.T) @ B
 
 
-class DeepSemiNMF(TransformerMixin, BaseEstimator):
+class DeepSemiNMF(Network):
     """Layers are trained one by one, then tuned together. Features are the deepest codes.
 
     Every image, training or not, is coded by least squares on the product of the layers, and its
     code is scaled to unit length.
     """
+
+    storable, stored = True, ("basis",)
+    working_bytes_a_pixel = 32
 
     def __init__(
         self, sizes: Sequence[int] = (200, 100), iterations: int = 30, random_state: int = 0
@@ -42,8 +46,15 @@ class DeepSemiNMF(TransformerMixin, BaseEstimator):
         self.iterations = iterations
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        data = as_images(X).reshape(len(X), -1).astype(float)
+    def check(self, shape: Shape) -> None:
+        require_integers("sizes", self.sizes, "give one size a layer, as in [200,100]")
+        require_integer("iterations", self.iterations, 1)
+
+    def n_features(self, shape: Shape) -> int:
+        return self.sizes[-1]
+
+    def _fit(self, X: np.ndarray, y: Any) -> None:
+        data = X.reshape(len(X), -1).astype(float)
         layers, codes = [], data
         for size in self.sizes:
             codes, Z = self._semi_nmf(codes, min(size, *codes.shape))
@@ -60,7 +71,6 @@ class DeepSemiNMF(TransformerMixin, BaseEstimator):
             codes = update_codes(data, codes, self.basis_)
             self.errors_.append(np.linalg.norm(data - codes @ self.basis_))
         self.codes_ = codes
-        return self
 
     def _semi_nmf(self, X: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
         """Start from the SVD's scores, each shifted to be positive."""
@@ -71,5 +81,5 @@ class DeepSemiNMF(TransformerMixin, BaseEstimator):
             H = update_codes(X, H, _least_squares(H, X))
         return H, _least_squares(H, X)
 
-    def transform(self, X: Any) -> np.ndarray:
-        return normalize(_least_squares(self.basis_.T, as_images(X).reshape(len(X), -1).T).T)
+    def _features(self, X: np.ndarray) -> np.ndarray:
+        return normalize(_least_squares(self.basis_.T, X.reshape(len(X), -1).T).T)

@@ -5,8 +5,8 @@ from functools import reduce
 import numpy as np
 
 from repro.filters.bank import Bank
-from repro.filters.lomoi import lomoi
 from repro.filters.moments import Moments
+from repro.filters.tensor import lomoi
 
 
 def mpca_bank(moments: Moments, n_filters: int) -> Bank:

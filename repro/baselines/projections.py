@@ -1,22 +1,22 @@
 """Linear baselines of the ODMTCNet paper. Each keeps half of every side that it projects."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy import linalg
-from sklearn.base import BaseEstimator, TransformerMixin
 
-from repro.errors import InputError, unknown
+from repro.errors import InputError, require_integer, unknown
 from repro.filters.bank import canonical_pairs, leading_eigenvectors, with_ridge
-from repro.networks.checks import as_images
+from repro.networks.base import Network
+from repro.networks.checks import as_labels
+from repro.part import Shape
 
 FUSIONS = ("serial", "parallel")
 KEPT_VARIANCE = 0.95
 ALTERNATIONS = 10
 
 
-def _view(images: Any, index: int) -> np.ndarray:
-    images = as_images(images)
+def _view(images: np.ndarray, index: int) -> np.ndarray:
     if index >= images.shape[3]:
         raise InputError("this method needs two views: choose views such as lbp or wavelet")
     return images[..., index].astype(float)
@@ -40,77 +40,91 @@ def _fuse(first: np.ndarray, second: np.ndarray, fusion: str) -> np.ndarray:
     return fused.reshape(len(first), -1)
 
 
-class Pixels(TransformerMixin, BaseEstimator):
+class Pixels(Network):
     """The input as it is: one view of it, or all."""
+
+    storable = True
+    working_bytes_a_pixel = 0
 
     def __init__(self, view: int | None = None) -> None:
         self.view = view
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        return self
+    def check(self, shape: Shape) -> None:
+        if self.view is not None:
+            _view(np.empty((0, *shape)), require_integer("view", self.view, -shape[2]))
 
-    def transform(self, X: Any) -> np.ndarray:
-        return (as_images(X) if self.view is None else _view(X, self.view)).reshape(len(X), -1)
+    def n_features(self, shape: Shape) -> int:
+        return shape[0] * shape[1] * (shape[2] if self.view is None else 1)
+
+    def feature_bytes(self, shape: Shape, n: int) -> float:
+        return 0 if self.view is None else 8 * n * self.n_features(shape)
+
+    def _features(self, X: np.ndarray) -> np.ndarray:
+        return (X if self.view is None else _view(X, self.view)).reshape(len(X), -1)
 
 
-class TwoDPCA(TransformerMixin, BaseEstimator):
+class TwoDPCA(Network):
     """Projects the rows of the first view on the leading eigenvectors of Σ (A − Ā)ᵀ(A − Ā)."""
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    storable, stored = True, ("axes",)
+    working_bytes_a_pixel = 32
+
+    def _fit(self, X: np.ndarray, y: Any) -> None:
         centred = _view(X, 0) - _view(X, 0).mean(axis=0)
         _, self.axes_ = leading_eigenvectors(
             _column_scatter(centred, centred), centred.shape[2] // 2
         )
-        return self
 
-    def transform(self, X: Any) -> np.ndarray:
+    def _features(self, X: np.ndarray) -> np.ndarray:
         return (_view(X, 0) @ self.axes_).reshape(len(X), -1)
 
 
 class TwoDLDA(TwoDPCA):
     """Maximises between-class over within-class scatter. With one image a class it is 2DPCA."""
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        images, (_, labels) = _view(X, 0), np.unique(y, return_inverse=True)
+    def _fit(self, X: np.ndarray, y: Any) -> None:
+        images, (_, labels) = _view(X, 0), np.unique(as_labels(y, len(X)), return_inverse=True)
         means = np.stack([images[labels == c].mean(axis=0) for c in range(labels.max() + 1)])
         between, within = means[labels] - images.mean(axis=0), images - means[labels]
         scatters = _column_scatter(between, between), with_ridge(_column_scatter(within, within))
         self.axes_ = linalg.eigh(*scatters)[1][:, ::-1][:, : images.shape[2] // 2]
-        return self
 
 
-class CCA(TransformerMixin, BaseEstimator):
+class CCA(Network):
     """CCA of the flattened views, each first reduced by PCA to 95% of its variance."""
+
+    working_bytes_a_pixel = 32
 
     def __init__(self, fusion: str = "serial") -> None:
         self.fusion = fusion
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def _fit(self, X: np.ndarray, y: Any) -> None:
         from sklearn.decomposition import PCA
 
         views = [_view(X, index).reshape(len(X), -1) for index in (0, 1)]
         self.reductions_ = [PCA(KEPT_VARIANCE, svd_solver="full").fit(view) for view in views]
         a, b = self._reduced(X)
         self.axes_ = _canonical(a[:, None], b[:, None], min(a.shape[1], b.shape[1]))
-        return self
 
-    def _reduced(self, X: Any) -> list[np.ndarray]:
+    def _reduced(self, X: np.ndarray) -> list[np.ndarray]:
         return [
             pca.transform(_view(X, i).reshape(len(X), -1)) for i, pca in enumerate(self.reductions_)
         ]
 
-    def transform(self, X: Any) -> np.ndarray:
+    def _features(self, X: np.ndarray) -> np.ndarray:
         a, b = self._reduced(X)
         return _fuse(a @ self.axes_[0], b @ self.axes_[1], self.fusion)
 
 
-class TwoDCCA(TransformerMixin, BaseEstimator):
+class TwoDCCA(Network):
     """Lee and Choi's 2DCCA: features Lᵀ·A·R, with the left and right pairs solved in turn."""
+
+    working_bytes_a_pixel = 24
 
     def __init__(self, fusion: str = "serial") -> None:
         self.fusion = fusion
 
-    def fit(self, X: Any, y: Any = None) -> Self:
+    def _fit(self, X: np.ndarray, y: Any) -> None:
         self.means_ = [_view(X, index).mean(axis=0) for index in (0, 1)]
         a, b = (_view(X, index) - self.means_[index] for index in (0, 1))
         _, h, w = a.shape
@@ -118,8 +132,7 @@ class TwoDCCA(TransformerMixin, BaseEstimator):
         for _ in range(ALTERNATIONS):
             self.left_ = _canonical((a @ self.right_[0]).mT, (b @ self.right_[1]).mT, h // 2)
             self.right_ = _canonical(self.left_[0].T @ a, self.left_[1].T @ b, w // 2)
-        return self
 
-    def transform(self, X: Any) -> np.ndarray:
+    def _features(self, X: np.ndarray) -> np.ndarray:
         a, b = (self.left_[i].T @ (_view(X, i) - self.means_[i]) @ self.right_[i] for i in (0, 1))
         return _fuse(a, b, self.fusion)

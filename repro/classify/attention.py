@@ -1,16 +1,17 @@
 """Attention fusion and its softmax control, with every choice made on training data."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
-from repro.classify.fusion import BATCH, Fusion, Statistics, Tokens, Training
-from repro.classify.inner_product import require_positive
-from repro.errors import InputError, require_integer
+from repro.classify.base import Classifier
+from repro.classify.fusion import BATCH, Fusion, Statistics, Tokens, Training, training_bytes
+from repro.errors import InputError, require_integer, require_integers, require_positive
+from repro.part import Arrays, Shape
 from repro.resources import in_threads, run_in_threads, serial_blas, slices
 
 DIMENSIONS = (10, 50, 100, 150, 200, 400)
@@ -18,6 +19,7 @@ VALIDATION_SHARE = 0.1
 PATIENCE = 2
 LEAST_GAIN = 0.01  # of the validation loss, for an epoch to count as better
 MOST_SHARPNESS = 30
+LARGEST_DIMENSION = 2**14
 
 
 def hold_out(labels: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
@@ -58,7 +60,7 @@ class _Candidate:
 
 
 @dataclass
-class Attention:
+class Attention(Classifier):
     """Fuses the two halves of a feature vector, token by token, under a softmax layer.
 
     All `dimensions` train for an epoch; the half with the lower validation loss goes on, until
@@ -72,14 +74,28 @@ class Attention:
     learning_rate: float = 1.5
     random_state: int = 0
     branches = 2
+    storable, stored = True, ("classes", "sharpness")
+    scores_are = "log-probabilities"
 
     def __post_init__(self) -> None:
-        require_integer("max_epochs", self.max_epochs, 1)
-        if np.ndim(self.dimensions) != 1 or len(self.dimensions) == 0:
-            raise InputError(f"dimensions={self.dimensions} is not allowed: list them, as in [50]")
-        for d in self.dimensions:
-            require_integer("an attention dimension", d, 1)
-        require_positive("learning_rate", self.learning_rate)
+        self.max_epochs = require_integer("max_epochs", self.max_epochs, 1)
+        advice = "list them, as in [50]"
+        self.dimensions = require_integers("dimensions", self.dimensions, advice, LARGEST_DIMENSION)
+        self.learning_rate = require_positive("learning_rate", self.learning_rate)
+
+    def check(self, tokens: tuple[int, int] | None) -> None:
+        if tokens is None or self.branches not in (1, tokens[0]):
+            raise InputError("this classifier reads HybridNet's tokens: set network.name=hybridnet")
+
+    def fit_bytes(self, n: int, n_features: int, n_classes: int, dense: bool) -> float:
+        sizes = n_features, self.token_length, self.branches, n_classes
+        trainings = (training_bytes(*sizes, d) for d in self._candidate_dimensions)
+        indices = n * n_features * (dense + 2 / self.token_length)
+        return 4 * indices + 20 * n_features + sum(trainings)
+
+    @property
+    def _candidate_dimensions(self) -> Sequence[int]:
+        return self.dimensions if self.branches > 1 else [0]
 
     def fit(self, X: Any, y: np.ndarray) -> Self:
         self.classes_, labels = np.unique(y, return_inverse=True)
@@ -101,8 +117,7 @@ class Attention:
     def _choose(self, tokens: Tokens, labels: np.ndarray) -> _Candidate:
         rows, held = hold_out(labels, np.random.default_rng(self.random_state))
         statistics = tokens.statistics(rows)
-        dimensions = self.dimensions if self.branches > 1 else [0]
-        field = [_Candidate(self._start(statistics, d)) for d in dimensions]
+        field = [_Candidate(self._start(statistics, d)) for d in self._candidate_dimensions]
 
         def advance(candidate: _Candidate) -> None:
             candidate.training.run_epoch(tokens, rows, labels)
@@ -120,14 +135,21 @@ class Attention:
                 break
         return field[0]
 
-    def predict_log_proba(self, X: Any) -> np.ndarray:
+    def scores(self, X: Any) -> np.ndarray:
         tokens = Tokens(X, self.branches, self.token_length)
         parts = [np.arange(part.start, part.stop) for part in slices(X.shape[0], 8 * BATCH)]
         log_p = in_threads(lambda rows: self.model_.log_probabilities(tokens, rows), parts)
         return log_softmax(self.sharpness_ * np.vstack(list(log_p)), axis=1)
 
-    def predict(self, X: Any) -> np.ndarray:
-        return self.classes_[self.predict_log_proba(X).argmax(axis=1)]
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        return np.exp(scores)
+
+    def arrays(self) -> dict[str, Any]:
+        return super().arrays() | {f"fusion/{name}": v for name, v in vars(self.model_).items()}
+
+    def restore(self, arrays: Arrays, shape: Shape) -> None:
+        super().restore(arrays, shape)
+        self.model_ = Fusion(*(arrays[f"fusion/{field.name}"] for field in fields(Fusion)))
 
     def fuse(self, X: Any) -> np.ndarray:
         """The dense fused vectors (n, T·V) that the softmax layer reads."""

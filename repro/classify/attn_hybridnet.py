@@ -1,74 +1,123 @@
 """HybridNet and attention fusion as one scikit-learn classifier."""
 
 from collections.abc import Sequence
+from dataclasses import KW_ONLY, fields
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_consistent_length, check_is_fitted
+from sklearn.utils.validation import check_is_fitted
 
 from repro.classify.attention import DIMENSIONS, Attention
-from repro.errors import InputError
-from repro.networks.single_view import HybridNet
+from repro.networks.checks import as_images, as_labels, seed_of
+from repro.networks.preset import estimator
+from repro.presets.hybridnet import HybridNet
 
 
+@estimator
 class AttnHybridNet(ClassifierMixin, BaseEstimator):
-    """At each place, attention weighs HybridNet's PCA token against its tensor token.
+    """A classifier that weighs `HybridNet`'s two branches against each other by attention.
 
-    dimensions: the sizes d of the attention layer to choose from.
-    max_epochs, learning_rate: of the minibatch training.
-    The other settings are `HybridNet`'s. d and the number of epochs are chosen on a validation
-    part of the images given to `fit`, and kept in `choices_`.
+    A token h is a block's histogram, or a pyramid's cell. At each place, the tokens h₁ and h₂ of
+    the two branches are scored and fused,
+
+        eᵢ = wᵀ·tanh(Wᵀ·hᵢ + bᵢ),    fused = Σᵢ softmax(e)ᵢ · hᵢ,
+
+    and the fused tokens feed a softmax layer. The paper's code is not public, so this is a
+    reading of its text.
+
+    Parameters
+    ----------
+    {parameters}
+    dimensions : sequence of int, default=(10, 50, 100, 150, 200, 400)
+        The numbers d of hidden units to choose from, on a validation part of the training images.
+    max_epochs : int, default=15
+        The most epochs. Their number is chosen on the same validation part.
+    learning_rate : float, default=1.5
+        Of the softmax layer, relative to an estimate of the loss's curvature.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    choices_ : dict
+        The d and the number of epochs that were chosen.
+    network_ : HybridNet
+    {attributes}
+
+    References
+    ----------
+    {hybridnet}
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> from repro import AttnHybridNet
+    >>> digits = load_digits()
+    >>> model = AttnHybridNet(patch_size=3, block_size=4, dimensions=(10,))
+    >>> model.fit(digits.images[:200], digits.target[:200]).predict(digits.images[:3])
+    array([0, 1, 2])
     """
 
-    def __init__(
-        self,
-        patch_size: int = 7,
-        n_filters: Sequence[int] = (8, 8),
-        block_size: int = 7,
-        overlap: float = 0.5,
-        *,
-        pyramid: Sequence[int] | None = None,
-        cell_components: int | None = None,
-        dimensions: Sequence[int] = DIMENSIONS,
-        max_epochs: int = Attention.max_epochs,
-        learning_rate: float = Attention.learning_rate,
-        random_state: int = 0,
-    ) -> None:
-        self.patch_size = patch_size
-        self.n_filters = n_filters
-        self.block_size = block_size
-        self.overlap = overlap
-        self.pyramid = pyramid
-        self.cell_components = cell_components
-        self.dimensions = dimensions
-        self.max_epochs = max_epochs
-        self.learning_rate = learning_rate
-        self.random_state = random_state
+    patch_size: int = 7
+    n_filters: Sequence[int] = (8, 8)
+    block_size: int = 7
+    overlap: float = 0.5
+    _: KW_ONLY
+    pyramid: Sequence[int] | None = None
+    cell_components: int | None = None
+    dimensions: Sequence[int] = DIMENSIONS
+    max_epochs: int = Attention.max_epochs
+    learning_rate: float = Attention.learning_rate
+    random_state: Any = 0
 
     def fit(self, X: Any, y: Any) -> Self:
-        y = column_or_1d(y, warn=True)
-        check_classification_targets(y)
-        check_consistent_length(X, y)
-        if len(np.unique(y)) < 2:
-            raise InputError("the labels hold only one class: give two or more")
-        settings = self.get_params()
-        training = {key: settings.pop(key) for key in ("dimensions", "max_epochs", "learning_rate")}
-        self.network_ = HybridNet(**settings).fit(X)
-        attention = Attention(
-            self.network_.token_length, **training, random_state=self.random_state
-        )
-        self.attention_ = attention.fit(self.network_.features(X), y)
+        """Learn the filters, then train the attention.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, height, width) or (n, height, width, channels)
+        y : array-like of shape (n,)
+
+        Returns
+        -------
+        self
+        """
+        images, seed = as_images(X), seed_of(self.random_state)
+        labels, settings = as_labels(y, len(images)), self.get_params() | {"random_state": seed}
+        training = {f.name: settings.pop(f.name) for f in fields(Attention) if f.name in settings}
+        network = HybridNet(**settings, random_state=seed).fit(images)
+        attention = Attention(network.pooling_.token_length or 0, **training)
+        self.network_, self.attention_ = network, attention.fit(network.features(images), labels)
         self.classes_, self.choices_ = attention.classes_, attention.choices_
+        self.filters_, self.image_shape_ = network.filters_, network.image_shape_
+        self.n_features_in_ = network.n_features_in_
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
+        """The probability of each class, in the order of `classes_`.
+
+        Parameters
+        ----------
+        X : array-like of images of the size that `fit` saw
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n, n_classes)
+        """
         check_is_fitted(self)
-        return np.exp(self.attention_.predict_log_proba(self.network_.features(X)))
+        return np.exp(self.attention_.scores(self.network_.features(X)))
 
     def predict(self, X: Any) -> np.ndarray:
+        """The most probable class of each image.
+
+        Parameters
+        ----------
+        X : array-like of images of the size that `fit` saw
+
+        Returns
+        -------
+        labels : ndarray of shape (n,)
+        """
         check_is_fitted(self)
         return self.attention_.predict(self.network_.features(X))
 

@@ -1,56 +1,82 @@
 """Classifiers that see samples only through their inner products with the training samples."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy import linalg
 
-from repro.errors import InputError
+from repro.classify.base import Classifier
+from repro.errors import require_positive
 from repro.networks.gram import Gram
+from repro.part import Arrays, Shape
+from repro.resources import slices
+
+ROWS_AT_ONCE = 64
 
 
-class GramClassifier:
-    """Fitted attributes end in an underscore and are arrays, so that a model file can hold them."""
+class DualClassifier(Classifier):
+    """A linear classifier whose weights are a combination of the training samples."""
 
-    needs_train_gram = True
-    classes_: np.ndarray
+    storable = True
+    stored = ("classes", "dual", "offset")
     dual_: np.ndarray  # (n_train, classes)
     offset_: np.ndarray
 
-    def fit_gram(self, gram: Gram, y: np.ndarray) -> Self:
-        raise NotImplementedError
+    def uses_gram(self, n_train: int) -> bool:
+        return True
 
-    def predict_gram(self, products: np.ndarray) -> np.ndarray:
-        return self.classes_[np.argmax(products @ self.dual_ + self.offset_, axis=1)]
+    def scores_gram(self, products: np.ndarray) -> np.ndarray:
+        return products @ self.dual_ + self.offset_
 
     def _signs(self, y: np.ndarray) -> np.ndarray:
         self.classes_ = np.unique(y)
         return np.where(y[:, None] == self.classes_, 1.0, -1.0)
 
 
-def require_positive(setting: str, value: Any) -> None:
-    if not isinstance(value, int | float) or not 0 < value < np.inf:
-        raise InputError(f"{setting}={value} is not allowed: use a number above 0")
-
-
 @dataclass
-class NearestNeighbour(GramClassifier):
-    """Euclidean 1-NN. A tie goes to the first training sample."""
+class NearestNeighbour(Classifier):
+    """Euclidean 1-NN. A tie goes to the first training sample.
 
+    A class scores minus how much farther, in squared distance, its nearest sample is than the
+    nearest of all. So the predicted class scores 0.
+    """
+
+    storable, stored = True, ("labels", "squares")
+    scores_are = "minus the squared distance beyond the nearest image's"
     needs_train_gram = False
 
+    def uses_gram(self, n_train: int) -> bool:
+        return True
+
+    def fit_bytes(self, n: int, n_features: int, n_classes: int, dense: bool) -> float:
+        return 16.0 * ROWS_AT_ONCE * n
+
     def fit_gram(self, gram: Gram, y: np.ndarray) -> Self:
-        self.labels_, self.squares_ = y, gram.squares
+        self.labels_, self.squares_, self.classes_ = y, gram.squares, np.unique(y)
         return self
 
-    def predict_gram(self, products: np.ndarray) -> np.ndarray:
-        halves = self.squares_ / 2
-        return self.labels_[[np.argmax(row - halves) for row in products]]
+    def scores_gram(self, products: np.ndarray) -> np.ndarray:
+        columns = np.searchsorted(self.classes_, self.labels_)
+        by_class = np.argsort(columns, kind="stable")
+        starts = np.searchsorted(columns[by_class], np.arange(len(self.classes_)))
+        scores = np.empty((len(products), len(starts)))
+        for rows in slices(len(products), ROWS_AT_ONCE):
+            nearness = products[rows] - self.squares_ / 2
+            best = np.maximum.reduceat(nearness[:, by_class], starts, axis=1)
+            # Only the class of the first nearest sample gets 0, even on a tie.
+            beyond = np.minimum(2 * (best - best.max(axis=1, keepdims=True)), -np.finfo(float).tiny)
+            beyond[np.arange(len(best)), columns[nearness.argmax(axis=1)]] = 0
+            scores[rows] = beyond
+        return scores
+
+    def restore(self, arrays: Arrays, shape: Shape) -> None:
+        super().restore(arrays, shape)
+        self.classes_ = np.unique(self.labels_)
 
 
 @dataclass
-class Ridge(GramClassifier):
+class Ridge(DualClassifier):
     """Least squares on ±1 targets, with an intercept.
 
     The penalty is `alpha` times the mean squared norm of the centred features, so it means the
@@ -60,7 +86,10 @@ class Ridge(GramClassifier):
     alpha: float = 0.01
 
     def __post_init__(self) -> None:
-        require_positive("classifier.alpha", self.alpha)
+        self.alpha = require_positive("classifier.alpha", self.alpha)
+
+    def fit_bytes(self, n: int, n_features: int, n_classes: int, dense: bool) -> float:
+        return 17.0 * n * n + 24 * n * n_classes
 
     def fit_gram(self, gram: Gram, y: np.ndarray) -> Self:
         assert gram.train is not None

@@ -26,7 +26,11 @@ class Executor(Protocol):
 
 
 def _checked(jobs: list[Job], images: np.ndarray, held: int, limits: Limits) -> list[Limits]:
-    return [working_limits(job, images, held, limits) for job in jobs]
+    def checked(job: Job) -> Limits:
+        sizes = len(job.train), len(job.test), int(job.labels.max()) + 1
+        return working_limits(job.methods(images), *sizes, held, limits)
+
+    return list(map(checked, jobs))
 
 
 class Local:

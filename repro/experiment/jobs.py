@@ -7,9 +7,12 @@ from typing import Any, TypeVar
 from repro import resources
 from repro.data.dataset import Dataset
 from repro.data.sources import Places
+from repro.errors import UnavailableError
 from repro.experiment.components import build
 from repro.experiment.plan import Trial
 from repro.experiment.store import Outcome
+from repro.experiment.table import Cell
+from repro.experiment.views import apply_views
 from repro.files import digest
 
 Item = TypeVar("Item")
@@ -22,15 +25,24 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Any]) -> list[list[Item
     return list(groups.values())
 
 
+def unavailable(cell: Cell) -> str | None:
+    """What must be installed before this cell can run: a component says so when it is built."""
+    try:
+        for kind in "network", "classifier":
+            if kind in cell.settings and "_target_" not in cell.settings[kind]:
+                build(kind, cell.settings[kind])
+    except UnavailableError as error:
+        return str(error)
+    return None
+
+
 def compute(
     trials: list[Trial], data: Dataset, places: Places, limits: resources.Limits, executor: Any
 ) -> Iterator[tuple[str, Outcome]]:
     from repro.experiment.trial import Job
 
     with resources.limited(limits):
-        images = build(
-            "views", trials[0].cell.settings["views"], data.images, cache_dir=places.cache_dir
-        )
+        images = apply_views(trials[0].cell.settings["views"], data.images, places.cache_dir)
     # Trial by trial, not cell by cell: the mix of cheap and dear work keeps "time left" true.
     groups = grouped(
         sorted(trials, key=lambda trial: trial.number), lambda trial: trial.features_key
@@ -44,6 +56,7 @@ def compute(
             test=first.split.test,
             random_state=first.random_state,
             search=first.cell.settings.get("search"),
+            groups=None if data.groups is None else data.groups[first.split.train],
         )
         for first, *others in groups
     ]

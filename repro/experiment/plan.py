@@ -9,6 +9,7 @@ from repro.data.dataset import Dataset
 from repro.data.sources import Places
 from repro.data.splits import Split, kind_of, make_split
 from repro.experiment.code import cell_code
+from repro.experiment.seeds import trial_state
 from repro.experiment.table import Cell
 from repro.files import digest
 
@@ -34,7 +35,7 @@ def plan_trials(cell: Cell, data: Dataset, seed: int, trials: int, places: Place
     planned = []
     for number in range(1 if kind_of(cell.settings["split"], data) == "fixed" else trials):
         split = make_split(cell.settings["split"], data, seed, number, places.data_dir)
-        state = int(np.random.SeedSequence([seed, number]).generate_state(1)[0])
+        state = trial_state(seed, number)
         name = split_id(split, data)
         shared = digest([data.fingerprint, name, method, state])
         key = digest([shared, classifier, code])[:32]

@@ -4,51 +4,58 @@ Each entry of `features` (a size, views and a network) gives one Gram matrix, wh
 `classifiers` and folds share. Filters are learned once, from all the training images.
 """
 
+from collections.abc import Iterator
+from copy import copy
 from typing import Any
 
 import numpy as np
 
-from repro.classify.inner_product import GramClassifier
+from repro.classify.base import Classifier
 from repro.data.images import resize
 from repro.errors import InputError, require_integer
-from repro.experiment.components import Settings, build
+from repro.experiment.components import Settings
+from repro.experiment.method import Method
 from repro.networks.gram import Gram
 
 
-def prepare(images: np.ndarray, candidate: Settings) -> np.ndarray:
-    return build("views", candidate["views"], resize(images, (candidate["size"],) * 2))
+def resized(images: np.ndarray, candidate: Settings) -> np.ndarray:
+    return resize(images, (candidate["size"],) * 2)
+
+
+def candidates(grid: Settings, images: np.ndarray, seed: int) -> Iterator[tuple[str, Method]]:
+    for name, entry in grid["features"].items():
+        settings = entry["views"], entry["network"], grid["classifiers"]
+        method = Method(*settings, resized(images[:1], entry), seed, gram_only=True)
+        for kind, classifier in method.classifiers.items():
+            if not classifier.uses_gram(1):
+                raise InputError(
+                    f"search.classifiers.{kind} is not allowed: use nearest, ridge or svm"
+                )
+        yield name, method
 
 
 def search(
-    grid: Settings, train: np.ndarray, labels: np.ndarray, test: np.ndarray, random_state: int
-) -> tuple[np.ndarray, Settings]:
-    """Predictions of the best candidate, the first on a tie, and which that was."""
+    grid: Settings, train: np.ndarray, labels: np.ndarray, random_state: int
+) -> tuple[Method, Settings]:
+    """The best candidate, fitted, and which it is. The first wins a tie."""
     require_integer("search.folds", grid["folds"], 2, len(labels))
     order = np.random.default_rng(random_state).permutation(len(labels))
     folds = np.empty(len(labels), int)  # dealt class by class, so that each fold is balanced
     folds[order[np.argsort(labels[order], kind="stable")]] = np.arange(len(labels)) % grid["folds"]
     best: tuple[Any, ...] = (-1.0,)
-    for name, candidate in grid["features"].items():
-        images = prepare(train, candidate)
-        network = build("network", candidate["network"], random_state=random_state)
-        gram = network.fit(images, labels).gram(images, images[:1], with_train=True)
-        for kind, settings in grid["classifiers"].items():
-            model = build("classifier", settings, random_state=random_state)
-            if not isinstance(model, GramClassifier):
-                raise InputError(
-                    f"search.classifiers.{kind} is not allowed: use nearest, ridge or svm"
-                )
-            if (score := _cross_validate(model, gram.train, labels, folds)) > best[0]:
-                best = score, name, kind, network, images, model.fit_gram(gram, labels)
-    score, name, kind, network, images, model = best
-    products = network.gram(images, prepare(test, grid["features"][name])).test
-    choices = {"features": name, "classifier": kind, "validation_accuracy": round(100 * score, 2)}
-    return model.predict_gram(products), choices
+    for name, method in candidates(grid, train, random_state):
+        method.fit(method.viewed(resized(train, grid["features"][name])), labels)
+        gram, method.gram = method.gram, None
+        assert gram is not None
+        for kind, classifier in method.classifiers.items():
+            if (score := _cross_validate(copy(classifier), gram.train, labels, folds)) > best[0]:
+                best = score, name, kind, method
+    score, name, kind, method = best
+    accuracy = round(100 * score, 2)
+    return method, {"features": name, "classifier": kind, "validation_accuracy": accuracy}
 
 
-def _cross_validate(
-    model: GramClassifier, square: np.ndarray, labels: np.ndarray, folds: np.ndarray
-) -> float:
+def _cross_validate(model: Classifier, square: Any, labels: np.ndarray, folds: np.ndarray) -> float:
     correct = 0
     for fold in np.unique(folds):
         held, rest = folds == fold, folds != fold

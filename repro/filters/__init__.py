@@ -1,1 +1,1 @@
-"""Filter banks from patch moments. No learner sees a patch."""
+"""Filter learners: functions from a layer's patches to its filters."""

@@ -10,7 +10,7 @@ RIDGE = 1e-4
 
 @dataclass(frozen=True)
 class Bank:
-    weights: np.ndarray  # (filters, channels, k, k), each of unit length
+    weights: np.ndarray  # (filters, channels, k, k)
     bias: np.ndarray  # (filters,)
     spectrum: np.ndarray  # the learner's score of each filter: an eigenvalue or a correlation
 
@@ -57,11 +57,11 @@ def canonical_pairs(
 
     Returns W₁, W₂ and the maxima, largest first.
     """
-    white1, white2 = _inverse_root(first), _inverse_root(second)
+    white1, white2 = inverse_root(first), inverse_root(second)
     left, strengths, right = np.linalg.svd(white1 @ cross @ white2, full_matrices=False)
     return white1 @ left, white2 @ right.T, strengths
 
 
-def _inverse_root(matrix: np.ndarray) -> np.ndarray:
+def inverse_root(matrix: np.ndarray) -> np.ndarray:
     values, vectors = np.linalg.eigh(matrix)
     return vectors / np.sqrt(values.clip(min=values[-1] * 1e-14)) @ vectors.T

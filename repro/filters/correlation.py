@@ -1,4 +1,6 @@
-"""CCA and DCA filters: one solver, two cross matrices. The two views are the two channels."""
+"""CCA and DCA filters: one solver, two cross matrices."""
+
+from itertools import accumulate, pairwise
 
 import numpy as np
 from scipy import linalg
@@ -7,52 +9,74 @@ from repro.filters.bank import (
     RIDGE,
     Bank,
     canonical_pairs,
+    inverse_root,
     leading_eigenvectors,
     with_ridge,
     zero_sum_basis,
 )
 from repro.filters.moments import Moments
+from repro.networks.patches import Patches
 
 NEGLIGIBLE = 1e-10  # a strength this far below the largest is rounding, not a direction
 
 
-def cca_banks(moments: Moments, n_filters: int, ridge: float = RIDGE) -> list[Bank]:
-    """Maximise the correlation of the two views' responses (equations 1 and 2)."""
-    return _banks(moments, moments.scatter(), n_filters, n_filters, ridge)
+def cca(patches: Patches, n_filters: int, ridge: float = RIDGE) -> Bank:
+    """Maximise the correlation of the views' responses (equations 1 and 2)."""
+    moments = patches.layer.moments(between_views=True)
+    return _bank(patches, moments, moments.scatter(), n_filters, n_filters, ridge)
 
 
-def dca_banks(moments: Moments, n_filters: int, ridge: float = RIDGE) -> list[Bank]:
+def dca(patches: Patches, n_filters: int, ridge: float = RIDGE) -> Bank:
     """Maximise the within-class minus the between-class correlation (equations 10 and 11).
 
     The two are each other's negative, so the cross matrix is 2·X₁·D·X₂ᵀ, of rank below the number
-    of classes.
+    of classes. It relates the views through their class sums alone.
     """
+    moments = patches.layer.moments(by_class=True)
     rank = len(moments.class_counts) - 1
-    return _banks(moments, 2 * moments.class_scatter(), n_filters, rank, ridge)
+    return _bank(patches, moments, 2 * moments.class_scatter(), n_filters, rank, ridge)
 
 
-def _banks(
-    moments: Moments, joint: np.ndarray, n_filters: int, rank: int, ridge: float
-) -> list[Bank]:
-    _, k, _ = moments.shape
-    basis = zero_sum_basis(1, k)
-    span = basis.shape[1]
+def _bank(
+    patches: Patches, moments: Moments, joint: np.ndarray, n_filters: int, rank: int, ridge: float
+) -> Bank:
+    (channels, k, _), views = patches.shape, patches.layer.channels
+    bases = [zero_sum_basis(len(view), k) for view in views]
+    taps = [slice(view.start * k * k, view.stop * k * k) for view in views]
     scatters = [
-        with_ridge(basis.T @ moments.channel(view).scatter() @ basis, ridge) for view in (0, 1)
+        with_ridge(basis.T @ moments.of_channels(view).scatter() @ basis, ridge)
+        for view, basis in zip(views, bases, strict=True)
     ]
-    cross = basis.T @ joint[: k * k, k * k :] @ basis
-    *solutions, strengths = canonical_pairs(scatters[0], scatters[1], cross)
+    indices = range(len(views))
+    cross = [[bases[a].T @ joint[taps[a], taps[b]] @ bases[b] for b in indices] for a in indices]
+    solutions, strengths = _canonical_directions(scatters, cross)
     determined = min(rank, int(np.sum(strengths > NEGLIGIBLE * strengths[0])))
+    basis, scatter = bases[patches.view], scatters[patches.view]
+    columns = basis @ _complete(solutions[patches.view][:, :determined], scatter)
+    columns = np.hstack([columns, np.ones((channels * k * k, 1))])
     # Beyond the span, the order of the stacked 2k² eigenproblem: two null directions, for which
     # the constant filter stands, then the same filters backwards.
+    span = basis.shape[1]
     order = [*range(span), span, span, *reversed(range(span))][:n_filters]
     spectrum = np.append(strengths[:determined], np.zeros(span + 1 - determined))[order]
-    banks = []
-    for scatter, solution in zip(scatters, solutions, strict=True):
-        columns = basis @ _complete(solution[:, :determined], scatter)
-        columns = np.hstack([columns, np.ones((k * k, 1))])
-        banks.append(Bank.of(columns[:, order], (1, k, k), spectrum))
-    return banks
+    return Bank.of(columns[:, order], patches.shape, spectrum)
+
+
+def _canonical_directions(
+    scatters: list[np.ndarray], cross: list[list[np.ndarray]]
+) -> tuple[list[np.ndarray], np.ndarray]:
+    """Each view's directions, strongest first. With more than two views they maximise the sum
+    over all pairs of views, as in multiset CCA."""
+    if len(scatters) == 2:
+        *solutions, strengths = canonical_pairs(scatters[0], scatters[1], cross[0][1])
+        return solutions, strengths
+    sizes, white = list(map(len, scatters)), linalg.block_diag(*map(inverse_root, scatters))
+    pairs = np.block(cross) - linalg.block_diag(*(row[v] for v, row in enumerate(cross)))
+    strengths, vectors = leading_eigenvectors(white @ pairs @ white, min(sizes))
+    edges = pairwise(accumulate(sizes, initial=0))
+    solutions = [white[start:stop] @ vectors for start, stop in edges]
+    # A view that is flat has no part in any direction, and takes plain axes.
+    return [s + np.eye(*s.shape) * ~s.any(axis=0) for s in solutions], strengths
 
 
 def _complete(filters: np.ndarray, scatter: np.ndarray) -> np.ndarray:

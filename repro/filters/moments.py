@@ -1,4 +1,4 @@
-"""What every filter learner needs to know about the patches."""
+"""The exact first and second moments of a layer's patches."""
 
 from dataclasses import dataclass
 
@@ -31,8 +31,8 @@ class Moments:
         centred = self.class_sums - np.outer(self.class_counts, self.mean)
         return centred.T @ centred
 
-    def channel(self, index: int) -> "Moments":
+    def of_channels(self, channels: range) -> "Moments":
         _, k, _ = self.shape
-        taps = slice(index * k * k, (index + 1) * k * k)
+        taps = slice(channels.start * k * k, channels.stop * k * k)
         sums = self.class_sums[:, taps]
-        return Moments((1, k, k), self.second[taps, taps], sums, self.class_counts)
+        return Moments((len(channels), k, k), self.second[taps, taps], sums, self.class_counts)

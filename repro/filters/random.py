@@ -3,10 +3,14 @@
 import numpy as np
 
 from repro.filters.bank import Bank, zero_sum_basis
+from repro.networks.patches import Patches
 
 
-def random_bank(shape: tuple[int, int, int], n_filters: int, rng: np.random.Generator) -> Bank:
+def random(patches: Patches, n_filters: int) -> Bank:
     """Independent Gaussian directions among the zero-sum filters."""
-    basis = zero_sum_basis(*shape[:2])
-    columns = basis @ rng.standard_normal((basis.shape[1], n_filters))
-    return Bank.of(columns, shape, np.zeros(n_filters))
+    basis = zero_sum_basis(*patches.shape[:2])
+    columns = basis @ patches.rng.standard_normal((basis.shape[1], n_filters))
+    return Bank.of(columns, patches.shape, np.zeros(n_filters))
+
+
+COMPONENT = random

@@ -1,4 +1,4 @@
-"""One epoch of dual coordinate descent for sixteen one-against-rest SVMs at once.
+"""Dual coordinate descent for sixteen one-against-rest SVMs at once.
 
 The objective and the shrinking rule are liblinear's (Hsieh et al., 2008), for the squared hinge
 without a bias. Solving sixteen together reads each sample once instead of sixteen times.
@@ -7,11 +7,78 @@ without a bias. Solving sixteen together reads each sample once instead of sixte
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
+from repro.kernels import checks
 from repro.kernels.rows import add_outer, row_times_table
-from repro.kernels.simd import LANES, fma, inline, item, kernel, load, splat, total
+from repro.kernels.simd import LANES, fma, inline, item, kernel, load, splat, total, zeros
+from repro.resources import in_threads, slices
 
 SPARSE, DENSE, GRAM = range(3)
+
+
+def solve(
+    X: Any,
+    squares: np.ndarray,
+    signs: np.ndarray,
+    C: float,
+    tolerance: float,
+    most_epochs: int,
+    seed: int,
+    is_gram: bool = False,
+) -> tuple[np.ndarray, bool]:
+    """Weights (features, classes) for targets `signs` (n, classes), and whether all converged.
+
+    X holds the samples, dense or sparse, or their Gram matrix; the weights are then the signed
+    dual variables. `squares` are the samples' squared norms.
+    """
+    samples, (n, length) = _samples(X, is_gram), X.shape
+    signs = checks.array("signs", signs, float, n, None)
+    squares = checks.array("squares", squares, float, n)
+
+    def solve_some(classes: slice) -> tuple[np.ndarray, bool]:
+        weights, own = zeros(np.float32, LANES * length), signs[:, classes].copy()
+        rng = np.random.default_rng(seed)
+        alpha, active = np.zeros(own.shape), np.ones(own.shape, bool)
+        shrink_above = np.full(own.shape[1], np.inf)
+        for _ in range(most_epochs):
+            order = rng.permutation(np.flatnonzero(active.any(axis=1)))
+            if len(order) == 0:
+                break
+            checks_all = active.all(axis=0) & np.isinf(shrink_above)
+            solving = active.any(axis=0)
+            lowest, highest = _epoch(
+                samples, order, own, squares, 0.5 / C, shrink_above, active, alpha, weights
+            )
+            settled = solving & (highest - lowest <= tolerance)
+            # A class is done once it has settled with no sample left out.
+            active[:, settled] = ~(checks_all | active.all(axis=0))[settled]
+            shrink_above = np.where(settled | (highest <= 0), np.inf, highest)
+        table = weights.reshape(-1, LANES) if samples[0] == SPARSE else weights.reshape(LANES, -1).T
+        return table[:, : own.shape[1]], not active.any()
+
+    tables, converged = zip(*in_threads(solve_some, slices(signs.shape[1], LANES)), strict=True)
+    return np.hstack(tables), all(converged)
+
+
+def solver_bytes(length: int, n_classes: int) -> int:
+    """The weights while they are solved, and once more when they are joined."""
+    return 4 * length * (-(-n_classes // LANES) * LANES + n_classes)
+
+
+def _samples(X: Any, is_gram: bool) -> tuple[int, np.ndarray, np.ndarray, np.ndarray]:
+    checks.require(len(X.shape) == 2, f"the samples have shape {X.shape}, not (n, features)")
+    n, length = X.shape
+    if not sparse.issparse(X):
+        data = checks.array("the samples", X, np.float32, n, n if is_gram else length).ravel()
+        return GRAM if is_gram else DENSE, data, np.empty(0, np.int32), np.arange(n + 1) * length
+    checks.require(not is_gram and length < 2**31, "these samples cannot be sparse")
+    X = X.tocsr()
+    data = checks.array("the samples", X.data, np.float32, None)
+    indices = checks.indices("the samples' columns", X.indices, length, np.int32, len(data))
+    starts = checks.indices("the samples' rows", X.indptr, len(data) + 1, np.int64, n + 1)
+    checks.require((np.diff(starts) >= 0).all(), "the samples' rows are out of order")
+    return SPARSE, data, indices, starts
 
 
 @inline
@@ -28,7 +95,7 @@ def _dot(a: np.ndarray, i: int, b: np.ndarray, j: int, length: int) -> Any:
 
 
 @kernel
-def epoch(
+def _epoch(
     samples: tuple[int, np.ndarray, np.ndarray, np.ndarray],
     order: np.ndarray,
     signs: np.ndarray,

@@ -1,4 +1,4 @@
-"""Training a model and predicting with it, by the same route as a table's trial."""
+"""Training a model and predicting with it, by the same `Method` as a table's trial."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,27 +6,40 @@ from typing import Any
 import numpy as np
 
 from repro import resources
+from repro.classify.base import Classifier
 from repro.data.dataset import Dataset
-from repro.errors import InputError, unknown
-from repro.experiment.components import NAMED, Settings, build
+from repro.errors import InputError
+from repro.experiment.components import Settings, find
 from repro.experiment.memory import working_limits
-from repro.experiment.trial import Job, build_classifier, uses_gram
+from repro.experiment.method import Method
+from repro.experiment.seeds import trial_state
 from repro.networks.base import Network
 
-STORABLE = {
-    "views": [name for name in NAMED["views"] if name != "deep"],
-    "network": ["pcanet", "tfnet", "hybridnet", "ccanet", "odmtcnet"],
-    "classifier": list(NAMED["classifier"]),
-}
+STORABLE = ("views", "network", "classifier")  # the settings that a model file holds
+ONLY = ""  # the key of a model's one classifier
 
 
 def check_storable(settings: Settings) -> None:
     """A model file names only the package's own components, so loading one runs no other code."""
-    for kind, names in STORABLE.items():
-        if "_target_" in settings[kind]:
-            raise InputError(f"a model file cannot hold {kind}._target_: use {kind}.name")
-        if settings[kind].get("name") not in names:
-            raise unknown(kind, settings[kind].get("name"), names)
+    for kind in STORABLE:
+        _refuse_targets(kind, settings[kind])
+        component, name = find(kind, settings[kind]), settings[kind]["name"]
+        if not getattr(component, "storable", name != "deep"):
+            raise InputError(f"a model file cannot hold {kind}.name={name}: choose another")
+
+
+def _refuse_targets(place: str, value: Any) -> None:
+    if isinstance(value, dict) and "_target_" in value:
+        raise InputError(f"a model file cannot hold {place}._target_: use a name of the package's")
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            _refuse_targets(f"{place}.{key}", item)
+
+
+def method_of(settings: Settings, example: np.ndarray, random_state: int = 0) -> Method:
+    check_storable(settings)
+    classifiers = {ONLY: settings["classifier"]}
+    return Method(settings["views"], settings["network"], classifiers, example[None], random_state)
 
 
 @dataclass(frozen=True)
@@ -34,34 +47,33 @@ class Model:
     settings: Settings  # views, network and classifier
     classes: tuple[str, ...]
     example: np.ndarray  # a training image as it was read: new images are made like it
-    network: Network
-    classifier: Any
-    train: np.ndarray | None  # the training views, if the classifier works on inner products
+    method: Method
 
     @classmethod
     def fit(cls, settings: Settings, data: Dataset, rows: np.ndarray, seed: int) -> "Model":
-        check_storable(settings)
-        train, labels = build("views", settings["views"], data.images[rows]), data.labels[rows]
-        job = Job(settings["network"], {"": settings["classifier"]}, labels, rows, rows[:1], seed)
-        limits = working_limits(job, train, data.images.nbytes, resources.current())
+        example, labels = data.images[rows[0]], data.labels[rows]
+        method = method_of(settings, example, trial_state(seed, 0))
+        sizes = len(rows), 1, len(data.classes), data.images.nbytes
+        limits = working_limits([method], *sizes, resources.current())
+        train = method.viewed(data.images[rows])
         with resources.limited(limits):
-            network = build("network", job.network, random_state=seed).fit(train, labels)
-            classifier = build_classifier(settings["classifier"], network, seed)
-            if by_gram := uses_gram(classifier, len(rows)):
-                gram = network.gram(train, train[:1], classifier.needs_train_gram)
-                classifier.fit_gram(gram, labels)
-            else:
-                classifier.fit(network.features(train), labels)
-        example = data.images[rows[0]]
-        return cls(settings, data.classes, example, network, classifier, train if by_gram else None)
+            method.fit(train, labels, None if data.groups is None else data.groups[rows])
+        return cls(settings, data.classes, example, method)
+
+    @property
+    def network(self) -> Network:
+        return self.method.network
+
+    @property
+    def classifier(self) -> Classifier:
+        return self.method.classifiers[ONLY]
 
     def views(self, images: np.ndarray) -> np.ndarray:
-        return build("views", self.settings["views"], images)
+        return self.method.viewed(images)
+
+    def scores(self, images: np.ndarray) -> np.ndarray:
+        """A column for each of `classifier.classes_`, which are positions in `classes`."""
+        return self.method.scores(self.views(images))[ONLY]
 
     def predict(self, images: np.ndarray) -> list[str]:
-        views = self.views(images)
-        if self.train is None:
-            labels = self.classifier.predict(self.network.features(views))
-        else:
-            labels = self.classifier.predict_gram(self.network.gram(self.train, views).test)
-        return [self.classes[label] for label in labels]
+        return [self.classes[label] for label in self.classifier.labels_of(self.scores(images))]

@@ -1,1 +1,1 @@
-"""The cascade, and thin scikit-learn estimators over it."""
+"""The cascade: its layers, what a learner sees of them, and its scikit-learn shell."""

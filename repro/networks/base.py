@@ -1,142 +1,146 @@
-"""The scikit-learn shell that every network shares."""
+"""The scikit-learn shell that every network shares, and all that a `Method` asks of one."""
 
-from collections.abc import Iterable, Sequence
 from math import prod
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from repro.errors import InputError, unknown
-from repro.filters.bank import Bank
-from repro.filters.moments import Moments
-from repro.kernels.pooling import pool_sparse
-from repro.networks.blocks import POOLINGS, Blocks, count_values
-from repro.networks.cascade import TILE_PIXELS, Branch, fit_cascade
-from repro.networks.checks import as_images, check_filter_counts, check_geometry
-from repro.networks.gram import Gram, cascade_gram
-from repro.resources import in_threads, serial_blas, slices
+from repro.errors import InputError
+from repro.networks.checks import as_images, check_scale
+from repro.networks.gram import Gram
+from repro.part import Arrays, Part, Shape
+from repro.resources import serial_blas
 
 
-def _stack_rows(parts: Iterable[tuple[np.ndarray, ...]], width: int) -> sparse.csr_matrix:
-    """Join CSR arrays, growing in place: `sparse.vstack` would hold everything twice."""
-    data, indices, ends = np.empty(0, np.float32), np.empty(0, np.int32), [0]
-    for part_data, part_indices, indptr in parts:
-        start, stop = ends[-1], ends[-1] + len(part_data)
-        for array, part in (data, part_data), (indices, part_indices):
-            if stop > len(array):
-                array.resize(stop + stop // 8, refcheck=False)
-            array[start:stop] = part
-        ends.extend((start + indptr[1:]).tolist())
-    return sparse.csr_matrix((data[: ends[-1]], indices[: ends[-1]], ends), (len(ends) - 1, width))
+class Network(Part, TransformerMixin, BaseEstimator):
+    """A transformer of images. A subclass writes `_fit`, `_features` and `n_features`.
 
-
-class Network(TransformerMixin, BaseEstimator):
-    """A subclass names its branches and its filter learner.
-
-    Features are ordered by branch, code map, block and bin.
+    Methods that take a `shape` answer from the settings alone, so that work can be refused before
+    it starts. The `_bytes` ones estimate peak memory beyond the images themselves.
     """
 
-    patch_size: int
-    n_filters: Sequence[int]
-    block_size: int
-    overlap: float
-    pooling: str
-    random_state: int
-    pyramid: Sequence[int] | None = None
-    roots: tuple[Branch, ...] = (Branch(),)
+    folder = "network"
+    working_bytes_a_pixel = 16  # for the default estimates
 
-    def _learn(self, moments: Moments, n_filters: int, rng: np.random.Generator) -> list[Bank]:
+    def check(self, shape: Shape) -> None:
+        """Refuse settings that cannot work on images of shape (h, w, channels)."""
+
+    def _fit(self, images: np.ndarray, y: Any) -> None:
+        """Learn from images (n, h, w, channels). Keep here every setting that `_features` needs."""
+
+    def _features(self, images: np.ndarray) -> Any:
         raise NotImplementedError
 
-    def _needs_cross_moments(self) -> bool:
-        return True
+    def n_features(self, shape: Shape) -> int:
+        """The number of features, or an upper bound if the data decides it."""
+        return prod(shape)
 
-    def _most_filters(self, channels: int) -> int:
-        return channels * self.patch_size**2
+    def tokens(self, shape: Shape) -> tuple[int, int] | None:
+        """For attention: the branches, and how many consecutive features describe one place."""
+        return None
 
-    def _class_numbers(self, y: Any, n: int) -> np.ndarray:
-        return np.zeros(n, int)
+    def geometry(self, shape: Shape) -> dict[str, Any] | None:
+        """The stride and the grid of the blocks, if there are any."""
+        return None
 
-    def check(self, shape: tuple[int, ...]) -> None:
-        """Refuse settings that cannot work on images of shape (h, w, channels)."""
-        check_geometry(shape, self.patch_size, self.block_size, self.overlap)
-        check_filter_counts(self.n_filters, self._most_filters(shape[2]), self._most_filters(1))
-        if self.pooling not in POOLINGS:
-            raise unknown("pooling", self.pooling, POOLINGS)
+    def has_direct_gram(self, shape: Shape) -> bool:
+        """Whether `gram` is cheaper than making the features and multiplying them."""
+        return False
+
+    def fit_bytes(self, shape: Shape, n: int) -> float:
+        return self.working_bytes_a_pixel * prod(shape) * n
+
+    def feature_bytes(self, shape: Shape, n: int) -> float:
+        return (8 * self.n_features(shape) + self.working_bytes_a_pixel * prod(shape)) * n
+
+    def gram_bytes(self, shape: Shape, n_train: int, n_test: int, with_train: bool) -> float:
+        """With a direct Gram matrix, all that `gram` needs; otherwise, all but the features."""
+        return Gram.bytes_of_features(self.n_features(shape), n_train, n_test, with_train)
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the filters from images (n, h, w) or (n, h, w, channels)."""
+        """Learn from images.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, height, width) or (n, height, width, channels)
+            Images of any numeric type.
+        y : array-like of shape (n,), default=None
+            Labels, for a method that uses them.
+
+        Returns
+        -------
+        self
+        """
         images = as_images(X)
         self.check(images.shape[1:])
-        labels, rng = self._class_numbers(y, len(images)), np.random.default_rng(self.random_state)
+        check_scale(images)
         with serial_blas():
-            self.branches_ = fit_cascade(
-                images,
-                labels,
-                self.roots,
-                lambda moments, count: self._learn(moments, count, rng),
-                self.n_filters,
-                self.patch_size,
-                self._needs_cross_moments(),
-            )
-        self.image_shape_ = images.shape[1:]
+            self._fit(images, y)
+        self._remember(images.shape[1:])
         return self
 
-    def transform(self, X: Any) -> sparse.csr_matrix:
-        """Pooled features, one float32 row an image."""
-        return sparse.csr_matrix(self.features(X))
+    def _remember(self, shape: Shape) -> None:
+        self.image_shape_, self.n_features_in_ = shape, shape[0]  # scikit-learn counts axis 1
+
+    def transform(self, X: Any) -> Any:
+        """Compute features.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, height, width) or (n, height, width, channels)
+            Images of the size that `fit` saw.
+
+        Returns
+        -------
+        features : array or CSR matrix of shape (n, n_features)
+            A cascade gives a float32 CSR matrix, unless `set_output` asks for a data frame.
+        """
+        features = self.features(X)
+        own = getattr(self, "_sklearn_output_config", {}).get("transform")
+        if (own or get_config()["transform_output"]) == "default":
+            return self._published(features)
+        return features.toarray() if sparse.issparse(features) else features
+
+    def _published(self, features: Any) -> Any:
+        return features
 
     def features(self, X: Any) -> Any:
-        """What `transform` gives, but dense where that is smaller."""
-        images, blocks = self._like_fitted(X), self.blocks(self.image_shape_)
-        corners, width = blocks.corners, self.n_features(self.image_shape_)
-        if width >= 2**31:
-            raise InputError(
-                f"these settings give {width:,} features, too many for a sparse matrix: "
-                "use fewer filters, larger blocks or less overlap"
-            )
-        values, scale = count_values(self.pooling, blocks.side, self.bins)
-        values = values * np.float32(scale)
-
-        def pool(tile: slice) -> tuple[np.ndarray, ...]:
-            codes = np.hstack([branch.codes(images[tile]) for branch in self.branches_])
-            return pool_sparse(codes, corners, blocks.side, self.bins, values)
-
-        tiles = slices(len(images), TILE_PIXELS // (self.n_code_maps * blocks.h * blocks.w))
-        return _stack_rows(in_threads(pool, tiles), width)
+        """What `transform` gives, dense or sparse as it was computed."""
+        images = self._like_fitted(X)
+        with serial_blas():
+            return self._features(images)
 
     def gram(self, train: Any, test: Any, with_train: bool = False) -> Gram:
-        """Inner products of what `transform` would give, in far less time and memory."""
-        if self.pyramid:
-            return Gram.of_features(self.features(train), self.features(test))
-        train, test = self._like_fitted(train), self._like_fitted(test)
-        blocks = self.blocks(self.image_shape_)
-        return cascade_gram(self.branches_, blocks, self.pooling, train, test, with_train)
+        """Inner products of the images' features with the training images' features."""
+        return Gram.of_features(self.features(train), self.features(test), with_train)
 
-    @property
-    def bins(self) -> int:
-        return int(2 ** self.n_filters[-1])
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Name the features, as ``pcanet0``, ``pcanet1`` and so on.
 
-    @property
-    def n_code_maps(self) -> int:
-        return len(self.roots) * prod(self.n_filters[:-1])
+        Parameters
+        ----------
+        input_features : None
+            Ignored: pixels have no names.
 
-    @property
-    def token_length(self) -> int:
-        """How many consecutive features describe one place in the image."""
-        return self.bins
+        Returns
+        -------
+        names : ndarray of str objects
+        """
+        check_is_fitted(self)
+        width = self.features(np.zeros((1, *self.image_shape_), np.uint8)).shape[1]
+        return np.array([f"{type(self).__name__.lower()}{i}" for i in range(width)], object)
 
-    def blocks(self, shape: tuple[int, ...]) -> Blocks:
-        return Blocks(shape[0], shape[1], self.block_size, self.overlap)
-
-    def n_features(self, shape: tuple[int, ...]) -> int:
-        return self.n_code_maps * len(self.blocks(shape)) * self.bins
+    def restore(self, arrays: Arrays, shape: Shape) -> None:
+        self.check(shape)
+        super().restore(arrays, shape)
+        self._remember(shape)
 
     def _like_fitted(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
+        check_is_fitted(self, "image_shape_")
         images = as_images(X)
         if images.shape[1:] != self.image_shape_:
             raise InputError(

@@ -1,6 +1,5 @@
-"""Inner products of a network's features, summed map by map without ever holding the features."""
+"""Inner products of features: all that 1-NN, ridge regression and the SVM need to know."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,14 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from repro import resources
-from repro.kernels.gram import map_gram
-from repro.kernels.pooling import FEW_BINS
-from repro.networks.blocks import Blocks, count_values
-from repro.networks.cascade import Branch
+from repro.errors import InputError
 
-PANEL = 4096  # explicit features multiplied at once
-CODES_SHARE = 0.3  # of the memory limit
-MOST_CODE_BYTES = 2**29  # more would save no time
+PANEL = 4096  # features multiplied at once
 
 
 @dataclass(frozen=True)
@@ -27,62 +21,44 @@ class Gram:
     train: np.ndarray | None = None  # (n_train, n_train), if it was asked for
 
     @classmethod
-    def of_features(cls, train: Any, test: Any) -> "Gram":
-        """From explicit features, dense or sparse."""
-        n, width = train.shape
-        square, products = np.zeros((n, n)), np.zeros((test.shape[0], n))
-        if sparse.issparse(train):
-            train, test = train.tocsc(), test.tocsc()
+    def of_features(cls, train: Any, test: Any, with_train: bool = True) -> "Gram":
+        """From explicit features, dense or sparse, in double precision."""
+        if not (len(train.shape) == 2 and train.shape[1] and train.shape[1:] == test.shape[1:]):
+            raise InputError(
+                f"the features have shapes {train.shape} and {test.shape}: "
+                "a transformer must give one row an image, all of one length"
+            )
+        train, test = by_columns(train), by_columns(test)
 
         def multiply(columns: slice) -> tuple[np.ndarray, np.ndarray]:
             a, b = (x[:, columns] for x in (train, test))
             a, b = (np.asarray(x.toarray() if sparse.issparse(x) else x, float) for x in (a, b))
-            return a @ a.T, b @ a.T
+            return a @ a.T if with_train else np.einsum("ij,ij->i", a, a), b @ a.T
 
-        panels = resources.slices(width, PANEL)
-        for own, cross in resources.in_threads(multiply, panels, square.nbytes + products.nbytes):
-            square += own
-            products += cross
-        return cls(products, square.diagonal(), square)
+        (n, width), n_test = train.shape, test.shape[0]
+        each = int(_panel_bytes(width, n, n_test, with_train))
+        panels = resources.in_threads(multiply, resources.slices(width, PANEL), 2 * each)
+        own, products = next(panels)
+        for more_own, more_products in panels:
+            own += more_own
+            products += more_products
+        if not (np.isfinite(own).all() and np.isfinite(products).all()):
+            raise InputError("the features hold NaN or infinity: check the transformer")
+        return cls(products, own.diagonal(), own) if with_train else cls(products, own)
+
+    @staticmethod
+    def bytes_of_features(width: int, n_train: int, n_test: int, with_train: bool) -> float:
+        """What `of_features` needs on one thread: a panel, and the sums of the earlier ones."""
+        sums = 16 * n_train * (n_test + n_train * with_train) if width > PANEL else 0
+        return _panel_bytes(width, n_train, n_test, with_train) + sums
 
 
-def map_bytes(n: int, n_rows: int, n_train: int, blocks: int, bins: int) -> int:
-    """What one thread holds while it works on one code map."""
-    return 4 * n_rows * n_train + (4 * n * blocks * bins if bins <= FEW_BINS else 0)
+def by_columns(features: Any) -> Any:
+    """Features in the form that is quickest to cut into panels."""
+    return features.tocsc() if sparse.issparse(features) else features
 
 
-def cascade_gram(
-    branches: Sequence[Branch],
-    blocks: Blocks,
-    pooling: str,
-    train: np.ndarray,
-    test: np.ndarray,
-    with_train: bool,
-) -> Gram:
-    images, n_train = np.concatenate([train, test]), len(train)
-    first_row = 0 if with_train else n_train
-    bins = 2 ** len(branches[0].banks[-1])
-    values, scale = count_values(pooling, blocks.side, bins)
-    corners = blocks.corners
-    products, squares = np.zeros((len(images) - first_row, n_train)), np.zeros(n_train)
-
-    def one_map(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        codes = np.ascontiguousarray(codes)
-        return map_gram(codes, n_train, first_row, corners, blocks.side, bins, values)
-
-    code_bytes = len(images) * blocks.h * blocks.w * (1 if bins <= 256 else 2)
-    # Fewer than four filters of a bank cost as much as four, so large sets get the larger share.
-    wanted = max(MOST_CODE_BYTES, 32 * code_bytes)
-    most_maps = int(min(wanted, CODES_SHARE * resources.current().memory) // code_bytes)
-    each = map_bytes(len(images), len(products), n_train, len(blocks), bins)
-    for part in (part for branch in branches for part in branch.parts(most_maps)):
-        by_map = part.codes(images).swapaxes(0, 1)
-        for map_products, map_squares in resources.in_threads(one_map, by_map, each):
-            products += map_products
-            squares += map_squares
-        del by_map  # before the next part's codes are made
-    products *= scale**2
-    for row in range(n_train if with_train else 0):
-        products[row, row:] = products[row:n_train, row]
-    square = products[:n_train] if with_train else None
-    return Gram(products[n_train - first_row :], squares * scale**2, square)
+def _panel_bytes(width: int, n_train: int, n_test: int, with_train: bool) -> float:
+    return 9.0 * n_train * (n_test + n_train * with_train) + 8 * (n_train + n_test) * min(
+        width, PANEL
+    )

@@ -16,9 +16,12 @@ from repro.baselines.mpcanet import mpca_bank
 from repro.classify.attn_hybridnet import AttnHybridNet
 from repro.data.images import resize
 from repro.data.readers import digits
-from repro.networks.cascade import Branch, layer_moments
-from repro.networks.single_view import HybridNet, PCANet, TFNet
-from repro.networks.two_view import CCANet
+from repro.networks.branch import Branch
+from repro.networks.layer import Layer
+from repro.presets.ccanet import CCANet
+from repro.presets.hybridnet import HybridNet
+from repro.presets.pcanet import PCANet
+from repro.presets.tfnet import TFNet
 from repro.report.figures.canvas import Plate, new_figure, show_tiles, styled
 from repro.views.lbp import lbp
 from repro.views.pixels import unit_range
@@ -61,7 +64,7 @@ def _filters(images: np.ndarray, labels: np.ndarray) -> Plate:
 
 @styled
 def _responses(crops: np.ndarray, pca: Branch, tensor: Branch) -> Plate:
-    moments = layer_moments(crops, np.zeros(len(crops), int), [Branch()], PATCH)
+    moments = Layer(crops, [Branch()], PATCH).moments()
     banks = {
         "PCANet": pca.banks[0],
         "TFNet": tensor.banks[0],

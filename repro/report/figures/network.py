@@ -4,21 +4,25 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from repro.networks.base import Network
+from repro.networks.cascade import Cascade
 from repro.networks.checks import as_images
+from repro.presets.hybridnet import HybridNet
 from repro.report.figures.canvas import new_figure, show_tiles, styled
 
 MOST_CODE_MAPS = 16
 
 
-def branch_names(network: Network) -> list[str]:
-    if network.roots[0].view is not None:
-        return ["View 1", "View 2"]
-    return ["PCA branch", "Tensor branch"] if len(network.roots) == 2 else [type(network).__name__]
+def branch_names(network: Cascade) -> list[str]:
+    if isinstance(network, HybridNet):
+        return ["PCA branch", "Tensor branch"]
+    if len(network.branches_) == 1:
+        return [type(network).__name__]
+    kind = "View" if network.branches_[0].view else "Branch"
+    return [f"{kind} {number + 1}" for number in range(len(network.branches_))]
 
 
 @styled
-def anatomy(network: Network, image: np.ndarray) -> Figure:
+def anatomy(network: Cascade, image: np.ndarray) -> Figure:
     """A column a branch: each layer's filters, their spectra, and one image's code maps."""
     layers, names = len(network.n_filters), branch_names(network)
     heights = [0.3 + 0.6 * -(-count // 9) for count in network.n_filters] + [2.0, 2.4]

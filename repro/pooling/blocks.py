@@ -1,10 +1,8 @@
-"""Where a code map's blocks lie, and what a count in a block is worth."""
+"""Where a code map's blocks lie."""
 
 from dataclasses import dataclass
 
 import numpy as np
-
-POOLINGS = ("histogram", "entropy", "surprisal")
 
 
 @dataclass(frozen=True)
@@ -16,17 +14,31 @@ class Blocks:
     side: int
     overlap: float
 
+    @property
+    def stride(self) -> int:
+        return max(1, int((1 - self.overlap) * self.side + 0.5))
+
+    @property
+    def grid(self) -> tuple[int, int]:
+        """How many blocks there are down and across."""
+        return len(self._starts(self.h)), len(self._starts(self.w))
+
     def _starts(self, size: int) -> np.ndarray:
-        stride = max(1, int((1 - self.overlap) * self.side + 0.5))
-        return np.arange(0, size - self.side + 1, stride)
+        return np.arange(0, size - self.side + 1, self.stride)
 
     @property
     def corners(self) -> np.ndarray:
         """The flat offset of each block's first pixel."""
         return np.add.outer(self._starts(self.h) * self.w, self._starts(self.w)).ravel()
 
+    @property
+    def pixels(self) -> np.ndarray:
+        """(blocks, side²): the flat offset of every pixel of each block."""
+        inside = np.add.outer(np.arange(self.side) * self.w, np.arange(self.side)).ravel()
+        return np.add.outer(self.corners, inside)
+
     def __len__(self) -> int:
-        return len(self._starts(self.h)) * len(self._starts(self.w))
+        return self.grid[0] * self.grid[1]
 
     def cells(self, levels: tuple[int, ...]) -> np.ndarray:
         """(blocks, levels): the pyramid cell that holds each block's centre, level after level."""
@@ -36,16 +48,3 @@ class Blocks:
             columns.append(first + np.add.outer(y * level, x).ravel())
             first += level * level
         return np.stack(columns, axis=1)
-
-
-def count_values(pooling: str, side: int, bins: int) -> tuple[np.ndarray, float]:
-    """A bin that holds c of a block's pixels is worth `scale · values[c]`; an empty bin, 0.
-
-    Histograms keep their scale apart, so that inner products of counts stay exact integers.
-    """
-    counts = np.arange(side * side + 1)
-    if pooling == "histogram":
-        return counts.astype(np.float32), bins / side**2
-    share = counts[1:] / side**2
-    values = -share * np.log2(share) if pooling == "entropy" else -np.log(share)
-    return np.append(0, values).astype(np.float32), 1.0

@@ -6,10 +6,11 @@ from math import ceil, prod, sqrt
 import numpy as np
 
 from repro.filters.bank import Bank, fix_signs, leading_eigenvectors
-from repro.filters.moments import Moments
+from repro.networks.patches import Patches
 
 TOLERANCE = 1e-6
 SWEEPS = 10
+AUTHORS_EIGHT = np.array([0, 1, 2, 3, 4, 5, 6, 8])  # the 3×3 products without the last but one
 
 
 def lomoi(
@@ -57,17 +58,22 @@ def tucker_ranks(n_filters: int, channels: int) -> tuple[int, int, int]:
     return side, side, colour
 
 
-def tensor_bank(moments: Moments, n_filters: int) -> Bank:
+def tensor(patches: Patches, n_filters: int) -> Bank:
     """Outer products of the factors' columns (equations 10 and 12), applied to patch − mean.
 
-    The spectrum is each filter's share of the core's squared norm, per patch.
+    The spectrum is each filter's share of the core's squared norm, per patch. Where the ranks give
+    more products than are wanted, those with the largest shares stay.
     """
-    channels, k, _ = moments.shape
+    moments, (channels, k, _) = patches.moments(), patches.shape
     colour_last = np.arange(channels * k * k).reshape(moments.shape).transpose(1, 2, 0).ravel()
     covariance = moments.scatter()[np.ix_(colour_last, colour_last)] / moments.count
     factors = lomoi(covariance, (k, k, channels), tucker_ranks(n_filters, channels))
-    # The authors' eight filters are the nine without the last but one.
-    columns = _products(factors)[:, [*range(n_filters - 1), -1 if n_filters > 1 else 0]]
+    columns = _products(factors)
     spectrum = np.sum(columns * (covariance @ columns), axis=0)
-    weights = columns.T.reshape(n_filters, k, k, channels).transpose(0, 3, 1, 2)
-    return Bank(weights, -weights.reshape(n_filters, -1) @ moments.mean, spectrum)
+    strongest = np.sort(np.argsort(-spectrum, kind="stable")[:n_filters])
+    kept = AUTHORS_EIGHT if n_filters == 8 else strongest
+    weights = columns[:, kept].T.reshape(-1, k, k, channels).transpose(0, 3, 1, 2)
+    return Bank(weights, -weights.reshape(len(kept), -1) @ moments.mean, spectrum[kept])
+
+
+COMPONENT = tensor

@@ -1,0 +1,79 @@
+"""All that a `Method` asks of a classifier."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from repro.errors import InputError
+from repro.networks.gram import Gram
+from repro.part import Part
+
+
+class Classifier(Part):
+    """A subclass writes `fit` and `scores`, for features, or the pair for inner products, or both.
+
+    Scores are (n, len(classes_)), and the first largest one names the predicted class. A `fit` or
+    `fit_gram` that has an argument `groups` is given the training images' groups.
+    """
+
+    folder = "classifier"
+    scores_are: ClassVar[str] = "scores of a linear classifier"
+    needs_train_gram: ClassVar[bool] = True  # or only the test images' products and the squares
+    classes_: np.ndarray
+    choices_: dict[str, Any]  # only if `fit` chooses something
+
+    def check(self, tokens: tuple[int, int] | None) -> None:
+        """Refuse a network, given its `tokens`, whose features this classifier cannot read."""
+
+    def uses_gram(self, n_train: int) -> bool:
+        return False
+
+    def fit_bytes(self, n: int, n_features: int, n_classes: int, dense: bool) -> float:
+        """Peak memory beyond the features or the Gram matrix that it is given."""
+        return 8.0 * n_features * n_classes
+
+    def fit(self, X: Any, y: np.ndarray) -> Self:
+        raise NotImplementedError
+
+    def scores(self, X: Any) -> np.ndarray:
+        raise NotImplementedError
+
+    def fit_gram(self, gram: Gram, y: np.ndarray) -> Self:
+        raise NotImplementedError
+
+    def scores_gram(self, products: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray | None:
+        """None unless the scores stand for probabilities."""
+        return None
+
+    def labels_of(self, scores: np.ndarray) -> np.ndarray:
+        return self.classes_[scores.argmax(axis=1)]
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.labels_of(self.scores(X))
+
+    def predict_gram(self, products: np.ndarray) -> np.ndarray:
+        return self.labels_of(self.scores_gram(products))
+
+
+class ForeignClassifier(Classifier):
+    """Any object with `fit` and `predict`. Its scores only mark the class that it predicts."""
+
+    def __init__(self, classifier: Any) -> None:
+        self.classifier = classifier
+
+    def fit(self, X: Any, y: np.ndarray) -> Self:
+        self.classifier.fit(X, y)
+        self.classes_, self.choices_ = np.unique(y), getattr(self.classifier, "choices_", {})
+        return self
+
+    def scores(self, X: Any) -> np.ndarray:
+        predicted = np.ravel(self.classifier.predict(X))
+        if len(predicted) != X.shape[0] or not np.isin(predicted, self.classes_).all():
+            raise InputError(
+                f"{type(self.classifier).__name__}.predict must give one of the training labels "
+                "for each image"
+            )
+        return (predicted[:, None] == self.classes_).astype(np.float32)

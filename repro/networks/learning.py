@@ -1,0 +1,74 @@
+"""Learning a cascade's banks, layer by layer."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import product
+from pkgutil import resolve_name
+from typing import Any
+
+import numpy as np
+
+from repro.errors import InputError, unknown
+from repro.filters.bank import Bank
+from repro.networks.branch import Branch
+from repro.networks.layer import Layer
+from repro.networks.patches import Patches
+from repro.registry import NAMED
+from repro.resources import serial_openmp
+
+Learner = Callable[[Patches, int], Any]
+
+
+def learner_of(learner: Any) -> Learner:
+    if callable(learner):
+        return learner
+    if not isinstance(learner, str) or learner not in NAMED["learner"]:
+        raise unknown("learner", learner, NAMED["learner"])
+    return resolve_name(NAMED["learner"][learner])
+
+
+def learn_branches(
+    blank: Sequence[Branch], learners: Sequence[Learner], images: np.ndarray, y: Any, seed: int
+) -> tuple[Branch, ...]:
+    """Branches like the blank ones, which list every view of one learner, then of the next."""
+    rng, views = np.random.default_rng(seed), range(len(blank) // len(learners))
+    branches = [replace(branch, banks=()) for branch in blank]
+    for wanted in blank[0].banks:
+        layer = Layer(images, branches, wanted.weights.shape[-1], y, seed)
+        banks = [
+            _learned(learn, Patches(layer, view, rng), len(wanted))
+            for learn, view in product(learners, views)
+        ]
+        branches = [
+            replace(branch, banks=(*branch.banks, bank))
+            for branch, bank in zip(branches, banks, strict=True)
+        ]
+    return tuple(branches)
+
+
+def _learned(learn: Learner, patches: Patches, n_filters: int) -> Bank:
+    with serial_openmp():  # or scikit-learn's k-means would round by the number of cores
+        given = learn(patches, n_filters)
+    bank = given if isinstance(given, Bank) else _as_bank(given, patches.shape, n_filters)
+    if len(bank) < n_filters:
+        raise InputError(
+            f"n_filters[{patches.depth}]={n_filters} is too many: these patches give {len(bank)} "
+            "filters; use fewer, or a larger patch_size"
+        )
+    if not (np.abs(bank.weights) <= np.finfo(np.float32).max).all():
+        raise InputError(f"the learner gave NaN or infinite filters in layer {patches.depth + 1}")
+    return bank
+
+
+def _as_bank(filters: Any, shape: tuple[int, int, int], n_filters: int) -> Bank:
+    weights, (channels, k, _) = np.asarray(filters), shape
+    layouts = [(channels * k * k,), shape, *([(k, k)] if channels == 1 else [])]
+    if weights.dtype.kind not in "biuf" or weights.shape[1:] not in layouts:
+        raise InputError(
+            f"the learner gave {weights.dtype} of shape {weights.shape}: return real numbers, "
+            f"one filter a row, of shape {(n_filters, channels * k * k)}"
+        )
+    if len(weights) > n_filters:
+        raise InputError(f"the learner gave {len(weights)} filters, but was asked for {n_filters}")
+    zeros = np.zeros(len(weights))
+    return Bank(weights.reshape(-1, *shape).astype(float), zeros, zeros)

@@ -1,0 +1,75 @@
+"""PCANet+ (Low et al.): filters that span all input maps, with mean pooling between layers."""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+from scipy.ndimage import uniform_filter
+
+from repro.filters.bank import Bank, leading_eigenvectors
+from repro.kernels.filtering import respond
+from repro.networks.branch import Branch, Step
+from repro.networks.one_view import WithoutHistograms
+from repro.networks.patches import Patches
+from repro.networks.preset import estimator, fixed
+from repro.pooling.base import Pooling
+from repro.pooling.blocks import Blocks
+from repro.pooling.every_layer import EveryLayer
+from repro.resources import in_threads
+
+PATCHES = 100_000  # z-scored patches have no exact moments, so filters learn from a sample
+
+
+def z_scored_pca(patches: Patches, n_filters: int) -> Bank:
+    def scatter(tile: slice) -> np.ndarray:
+        maps = patches.maps(tile)
+        X, _ = patches.draw(maps, tile, PATCHES)
+        X -= X.mean(axis=1, keepdims=True)
+        X /= X.std(axis=1, keepdims=True).clip(min=_flat(maps[:, 0]).max())
+        return X.T @ X
+
+    total = reduce(np.add, in_threads(scatter, patches.tiles()))
+    values, vectors = leading_eigenvectors(total, n_filters)
+    return Bank.of(vectors, patches.shape, values)
+
+
+class ZScoreAndAverage(Step):
+    """Responses to z-scored patches, averaged over 3×3 pixels, as the channels of one map."""
+
+    joins_maps = True
+
+    def __call__(self, maps: np.ndarray, bank: Bank) -> np.ndarray:
+        exact, k = maps.astype(float), bank.weights.shape[-1]
+        mean, square = (_box(m.mean(axis=1, keepdims=True), k) for m in (exact, exact**2))
+        deviation = np.maximum(np.sqrt((square - mean**2).clip(min=0)), _flat(exact))
+        # Filters sum to zero, so z-scoring a patch only divides its response.
+        return _box(respond(maps, bank.weights, bank.bias) / deviation.astype(np.float32), 3)
+
+
+def _box(maps: np.ndarray, side: int) -> np.ndarray:
+    return uniform_filter(maps, side, mode="constant", axes=(2, 3))
+
+
+def _flat(maps: np.ndarray) -> np.ndarray:
+    """For each image, the deviation below which a patch is flat."""
+    return 1e-6 * np.abs(maps).max(axis=(1, 2, 3), keepdims=True) + 1e-30
+
+
+@estimator
+class PCANetPlus(WithoutHistograms):
+    """Patches are z-scored, and every layer is hashed, in groups of eight filters."""
+
+    learner: Any = fixed(z_scored_pca)
+    patch_size: int = 5
+    n_filters: Sequence[int] = (9, 8)
+    overlap: float = 0.0
+
+    def _step(self) -> Step:
+        return ZScoreAndAverage()
+
+    def _pooling(self, branches: tuple[Branch, ...], blocks: Blocks) -> Pooling:
+        return EveryLayer(branches, blocks)
+
+
+COMPONENT = PCANetPlus
