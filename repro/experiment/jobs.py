@@ -16,6 +16,7 @@ from repro.experiment.views import apply_views
 from repro.files import digest
 
 Item = TypeVar("Item")
+GROUPED_KINDS = ("groups", "fixed")
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Any]) -> list[list[Item]]:
@@ -34,6 +35,13 @@ def unavailable(cell: Cell) -> str | None:
     except UnavailableError as error:
         return str(error)
     return None
+
+
+def _groups(trial: Trial, data: Dataset) -> Any:
+    """A classifier's own folds keep groups whole, unless the trial's split does not either."""
+    if data.groups is None or trial.cell.settings["split"].get("kind") not in GROUPED_KINDS:
+        return None
+    return data.groups[trial.split.train]
 
 
 def compute(
@@ -56,7 +64,7 @@ def compute(
             test=first.split.test,
             random_state=first.random_state,
             search=first.cell.settings.get("search"),
-            groups=None if data.groups is None else data.groups[first.split.train],
+            groups=_groups(first, data),
         )
         for first, *others in groups
     ]
