@@ -1,3 +1,3 @@
-# For `repro list` and `repro report`.
+# For `repro list`, and part of `repro report`.
 defaults: [command, _self_]
 output_dir: results

@@ -27,8 +27,7 @@ def test_a_stored_trial_opens():
     assert outcome.choices == saved["choices"] != {}
 
 
-def test_exported_results_give_the_same_table(repro, monkeypatch):
-    monkeypatch.setattr("repro.report.document.method_plates", list)
+def test_exported_results_give_the_same_table(repro):
     folder = Path(shutil.copytree(V1 / "results", "results/sample"))
     for name in "table.csv", "claims.csv":
         (folder / name).unlink()

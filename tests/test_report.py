@@ -1,20 +1,25 @@
 """The exports and the report: text stays text, and nothing is computed or fetched."""
 
+import csv
+import io
 import re
 import shutil
-import subprocess
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from repro.report import document, escaping, overview
-from repro.report.folder import read_results
-from tests.conftest import records, stored
+from repro.cli import config
+from repro.report import escaping
+from repro.report.folder import read_provenance, read_results
+from repro.report.scorecard import scorecard
+from tests.conftest import ROOT, records, stored
 from tests.samples import textures
+from tests.test_latex import compiles, needs_latex
 from tests.test_statistics import results
 
 HOSTILE = r"=1+1 <b>&amp; $x_$ 100% \input{a} [y]|*z* é 猫"
@@ -32,14 +37,20 @@ def test_csv_quotes_formulas_but_not_numbers():
     assert written.split()[1:] == ["'=A1", "'@x", "'+1", "'-1+2", "-1", "-2.5"]
 
 
+@pytest.mark.parametrize("label", ["a\r=1+1", "\r=1+1", "\n=1+1", " =1+1", "-1\n"])
+def test_a_line_break_in_a_label_starts_no_line_and_no_formula(label):
+    written = escaping.to_csv(["x"], [{"x": label}])
+    _, (value,) = csv.reader(io.StringIO(written, newline=""))
+    assert value == (label if label[0] == "a" else f"'{label}")
+
+
 @pytest.fixture
-def reported(repro, monkeypatch):
+def reported(repro):
     """A table whose title, row and classes are hostile text, and its report."""
     images, labels = textures(2, 4)
     np.savez("set.npz", images=images, labels=np.array([HOSTILE, "plain"])[labels])
     names = f"table.title='{HOSTILE}'", f"table.rows.pixels.label='{HOSTILE}'"
     folder = repro.run("table=custom", "dataset.path=set.npz", "rows=[pixels]", *names)
-    monkeypatch.setattr(document, "method_plates", list)
     repro("report")
     return folder
 
@@ -55,14 +66,9 @@ def test_users_text_stays_text(reported):
     assert "<b>" not in page
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_the_latex_compiles_alone_and_in_a_paper(reported):
-    preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
-    Path("paper.tex").write_text(preamble + rf"\input{{{reported}/table.tex}}\end{{document}}")
-    for file in reported / "table.tex", Path("results/tables.tex"), Path("paper.tex"):
-        done = subprocess.run(["pdflatex", "-interaction=nonstopmode", file], capture_output=True)
-        assert done.returncode == 0, done.stdout
-        assert Path(f"{file.stem}.pdf").exists()
+@needs_latex
+def test_the_reports_latex_compiles(reported):
+    compiles("results/tables.tex")
 
 
 def test_the_report_needs_only_the_exports_and_no_other_file(repro, noisy):
@@ -76,7 +82,10 @@ def test_the_report_needs_only_the_exports_and_no_other_file(repro, noisy):
     assert not stored()
     page = Path("results/index.html").read_text()
     assert f"{float(records(folder / 'table.csv')[0]['mean']):.2f} ± " in page
-    assert re.findall(r'src="(.{5})', page) == ["data:"] * 6
+    assert re.findall(r'src="(.{5})', page) == ["data:"] * 2
+    assert "<h1>Your images</h1>" in page
+    assert "reproduced" not in page
+    assert "eth80" not in page
     for link in re.findall(r'href="(.*?)"', page):
         if link.startswith("#"):
             assert f'id="{link[1:]}"' in page
@@ -84,59 +93,88 @@ def test_the_report_needs_only_the_exports_and_no_other_file(repro, noisy):
             assert Path("results", link).read_bytes().startswith(b"%PDF")
 
 
-def test_a_damaged_export_is_named_and_a_whole_run_mends_it(repro, noisy):
+def test_a_damaged_export_is_named_and_a_run_mends_it(repro, noisy):
     folder = repro.run(*noisy, "rows=[pixels]")
     (folder / "trials.csv").write_text("row,column\n")
     assert f"the files in {folder} are damaged" in repro.refuses("report")
-    assert len(read_results(repro.run(*noisy)).cells) == 7
+    assert len(read_results(repro.run(*noisy, "rows=[pixels]")).cells) == 1
 
 
-def test_the_overview_sorts_cells_by_verdict():
-    ours = np.tile([89.0, 90.0, 91.0], (3, 1))
-    table = results(ours, ours, ([(90.5, 1), (80, 1), (99, 1)], ()), title="T", paper="ODMTCNet")
-    table = replace(table, measured=table.measured.only(table.places()[:-1]))
-    found = {
-        h: [item.text for item in items] for h, items in overview.findings([table], ["x"]).items()
-    }
-    assert found["Reproduced"] == [
-        "of 3 cells with a verdict, 1 consistent with and 1 higher than the paper "
-        "(−0.50 to +10.00)."
-    ]
-    assert found["Did not reproduce"] == [
-        "of 3 cells with a verdict, 1 lower than the paper (−9.00)."
-    ]
-    assert found["Not run"] == ["1 of its 6 cells.", "x."]
-    assert overview.tallies([table])[overview.PAPERS_TABLES][0].counts == [0, 0, 2]
+def verdict(claim, *tables):
+    (entry,) = scorecard(list(tables), {"P": [{"text": ""} | claim]}, ["t", "other"])["P"]
+    return entry.verdict
+
+
+def gaining(*gains, **definition):
+    worse = np.tile([89.0, 90.0, 91.0], (len(gains), 1))
+    better = worse + np.array(gains)[:, None] + [-0.1, 0, 0.1]
+    return results(better, worse, **{"title": "T", "paper": "P"} | definition)
 
 
 @pytest.mark.parametrize(
-    ("gain", "published", "paper", "expected"),
+    ("gains", "expected"),
     [
-        (3, 93, "P", {"Reproduced": "of 1 test, 1 for and 0 against (+3.00)."}),
-        (3, 91, "P", {"Reproduced": "of 1 test, 1 for and 0 against (+3.00)."}),
-        (3, 99, "P", {"Did not reproduce": "(+3.00), but short of the published +9.00."}),
-        (
-            -3,
-            None,
-            "P",
-            {"Did not reproduce": "of 1 test, 0 for and 1 against (−3.00)."},
-        ),
-        (0, None, "P", {}),
-        (-3, None, None, {}),
+        ((3, 3, -3), "Holds"),
+        ((3, 0, 0), "Holds in part"),
+        ((3, -3, 0), "Not shown"),
+        ((-3, 0, 0, 0), "Not shown"),
+        ((-3, 0, 0), "Does not hold"),
     ],
 )
-def test_the_overview_sorts_the_papers_claims(gain, published, paper, expected):
-    worse = np.array([[89.0, 90.0, 91.0]])
-    figures = ([(published, 1)], [(90, 1)]) if published else ((), ())
-    table = results(worse + gain + [-0.1, 0, 0.1], worse, figures, title="T", paper=paper)
-    found = {
-        heading: item.text
-        for heading, items in overview.findings([table], []).items()
-        for item in items
-        if item.table == "all-claims"
-    }
-    assert found.keys() == expected.keys()
-    assert all(found[heading].endswith(text) for heading, text in expected.items())
+def test_the_scorecard_weighs_a_claims_tests(gains, expected):
+    assert verdict({"claims": ["c"]}, gaining(*gains)) == expected
+
+
+def test_substitutes_and_variants_never_count_towards_a_verdict():
+    claim, substitute = {"claims": ["c"]}, replace(gaining(-3, -3, caveat="Other."), name="other")
+    assert verdict(claim, substitute) == "No verdict"
+    assert verdict(claim, substitute, gaining(3)) == "Holds"
+    assert verdict(claim, replace(gaining(-3), name="t-0123abcd")) == "Not run"
+    assert verdict(claim, gaining(-3, paper=None)) == "Not run"
+    assert verdict(claim | {"also": ["t"]}, gaining(-3, paper=None)) == "Does not hold"
+
+
+@pytest.mark.parametrize(
+    ("means", "caveat", "expected"),
+    [
+        ((90, 80), None, "Holds"),
+        ((90, 99), None, "Holds in part"),
+        ((99, 99), None, "Does not hold"),
+        ((99, 99), "Other.", "No verdict"),
+    ],
+)
+def test_the_scorecard_weighs_published_figures(means, caveat, expected):
+    table = gaining(0, 0, published=([(mean, 1) for mean in means], ()), caveat=caveat)
+    assert verdict({"figures": ["t"]}, table) == expected
+
+
+def test_the_scorecard_names_claims_and_tables_that_exist():
+    files = ROOT.glob("results/*/provenance.json")
+    tables = {file.parent.name: read_provenance(file.parent)["table"] for file in files}
+    for paper, claims in yaml.safe_load((config.CONF / "scorecard.yaml").read_text()).items():
+        for claim in claims:
+            assert {*claim.get("also", []), *claim.get("figures", [])} <= tables.keys()
+            own = (
+                t
+                for n, t in tables.items()
+                if t.get("paper") == paper or n in claim.get("also", [])
+            )
+            assert set(claim.get("claims", [])) <= {c for t in own for c in t.get("claims") or {}}
+
+
+def test_the_papers_report_opens_with_the_scorecard_and_its_figures(repro, monkeypatch):
+    shutil.copytree(ROOT / "results/orl", "results/orl")
+    shutil.copytree(ROOT / "results/digits", "results/leaderboard")
+    monkeypatch.setattr(config, "names", lambda group: ["orl", "leaderboard", "feret"])
+    repro("report")
+    page = Path("results/index.html").read_text()
+    opening = page.partition('id="tables"')[0]
+    assert "<h1>ODMTCNet and Attn-HybridNet, reproduced" in opening
+    assert re.search(r"Not shown</span>\s*<div><strong>ODMTCNet beats CCANet", opening)
+    assert "published-measured.pdf" in opening
+    assert "leaderboard-mean-cost.pdf" in opening
+    assert "No results here: feret." in page
+    assert 'href="figures/filters.pdf"' in page
 
 
 def test_a_reservation_stands_beside_the_verdicts(repro):

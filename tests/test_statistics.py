@@ -19,7 +19,8 @@ def results(first, second, published=((), ()), errors=(None, None), **definition
         rows[row] = {"columns": columns, "published": dict(zip(columns, figures, strict=False))}
         rows[row] |= {"label": row, "suspect": definition.get("suspect", [])}
         for column, accuracies in zip(columns, table, strict=True):
-            cells[row, column] = {"caveat": "", "errors": wrong}
+            cells[row, column] = {"caveat": "", "errors": wrong, "notes": []}
+            cells[row, column]["settings"] = {"split": {}, "dataset": {}}
             lines += [
                 {"row": row, "column": column, "trial": number, "split_id": f"s{number}"}
                 | {"accuracy": accuracy, "n_train": 100, "n_test": 200}

@@ -14,6 +14,7 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from platformdirs import user_cache_path
 
+from repro.cli.overrides import check_known, key_of, without_need_of_plus
 from repro.data.sources import Places
 from repro.errors import InputError, require_integer, unknown
 from repro.resources import Limits
@@ -39,12 +40,21 @@ def names(group: str) -> list[str]:
     return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
 
 
+def is_path(key: str) -> bool:
+    """Also where a row or column sets it, as in `table.columns.mine.dataset.path`."""
+    return re.sub(r"^table\.(rows|columns)\.[^.]+\.", "", key) in PATH_KEYS
+
+
+def for_hydra(arguments: Sequence[str]) -> list[str]:
+    return without_need_of_plus(quote_paths(arguments))
+
+
 def quote_paths(arguments: Sequence[str]) -> list[str]:
     """Hydra's grammar rejects accents, brackets and the like unless a value is quoted."""
     sweeping, quoted = not {"-m", "--multirun"}.isdisjoint(arguments), []
     for argument in arguments:
         key, _, value = argument.partition("=")
-        if key.lstrip("+") in PATH_KEYS and value not in ("", "null") and value[0] not in "'\"":
+        if is_path(key.lstrip("+")) and value not in ("", "null") and value[0] not in "'\"":
             paths = value.split(",") if sweeping else [value]
             escaped = (
                 re.sub(r"(\\*)('|$)", lambda m: m[1] * 2 + m[2].replace("'", r"\'"), p)
@@ -58,12 +68,27 @@ def quote_paths(arguments: Sequence[str]) -> list[str]:
 def _composed(name: str, overrides: Sequence[str]) -> DictConfig:
     running = GlobalHydra.instance().is_initialized()
     with nullcontext() if running else hydra.initialize_config_dir(str(CONF), version_base="1.3"):
-        return hydra.compose(name, quote_paths(overrides))
+        return hydra.compose(name, for_hydra(overrides))
 
 
 def compose(name: str, overrides: Sequence[str] = ()) -> Settings:
     with translated_errors(name, overrides):
-        return resolved(_composed(name, overrides))
+        config = _composed(name, overrides)
+        if any(override.startswith("+") for override in for_hydra(overrides)):
+            check_known(overrides, _defaults(name, overrides))
+        return resolved(config)
+
+
+def _defaults(name: str, overrides: Sequence[str]) -> Settings:
+    """A command's settings as its files give them, with the groups that the overrides choose."""
+    groups = {path.name for path in CONF.iterdir() if path.is_dir()}
+    choices = [override for override in overrides if key_of(override) in groups]
+    try:
+        config = _composed(name, choices)
+    except HydraException:
+        config = _composed(name, [])
+    settings: Any = OmegaConf.to_container(config)
+    return dict(settings)
 
 
 def compose_table(table: str, overrides: Sequence[str] = ()) -> Settings:
@@ -100,34 +125,20 @@ def translated_errors(name: str, arguments: Sequence[str]) -> Iterator[None]:
             hint = f" (yours must be {group}/{option}.yaml inside --config-dir)" * own
             raise InputError(f"{unknown(group, option, error.options)}{hint}") from error
         if isinstance(error, OverrideParseException):
+            key, equals, value = error.override.lstrip("+").partition("=")
+            quoted = f"; put text in quotes, as in \"{key}='{value}'\"" * bool(equals)
             raise InputError(
-                f"the settings cannot be read at '{error.override}': "
-                "write KEY=VALUE, with one value, and a list as [8,8]"
+                f"the settings cannot be read at '{key}{equals}{value}': "
+                f"write KEY=VALUE, with one value, and a list as [8,8]{quoted}"
             ) from error
-        if key := re.match(r"Could not override '(.*?)'", str(error)):
-            if key[1] in ("network", "network.name", "dataset"):
+        if missing := re.match(r"Could not override '(.*?)'", str(error)):
+            if missing[1] in ("network", "dataset"):
                 raise InputError(
-                    f"{key[1]}= is no setting here: choose with table= and rows="
+                    f"{missing[1]}= is no setting here: choose with table= and rows="
                 ) from error
-            choices = [a for a in arguments if re.match(r"(table|executor|network)=", a)]
-            if key[1] == "dataset.path":
-                raise InputError("this table reads no files: add table=custom") from error
-            if key[1].startswith("table."):
-                raise InputError(f"{key[1]} is not set yet: to add it, write +{key[1]}=") from error
-            raise unknown("setting", key[1], _known_keys(name, choices)) from error
+            check_known([missing[1]], _defaults(name, arguments))
         reason = " ".join(str(error).split("See https")[0].split())
         raise InputError(f"the settings cannot be read: {reason}") from error
-
-
-def _known_keys(name: str, choices: list[str]) -> list[str]:
-    try:
-        config = _composed(name, choices)
-    except HydraException:
-        config = _composed(name, [])
-    groups = {
-        key: value for key, value in config.items_ex(resolve=False) if isinstance(value, DictConfig)
-    }
-    return [*map(str, config), *(f"{group!s}.{key!s}" for group in groups for key in groups[group])]
 
 
 def path_of(settings: Settings, key: str) -> Path:

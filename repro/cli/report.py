@@ -1,11 +1,19 @@
 """`repro report`: everything is rendered from the exported files, and no trial is computed."""
 
+from dataclasses import replace
+
+import yaml
+
 from repro import resources
 from repro.cli import config
+from repro.experiment.schema import check_display
 
 
 def main(arguments: list[str]) -> None:
-    settings = config.command_settings("results", arguments, "repro report [output_dir=DIR]")
+    usage = "repro report [output_dir=DIR] [KEY=VALUE ...]"
+    settings = config.command_settings("report", arguments, usage)
+    check_display(settings)
+    from repro.report.definition import displayed
     from repro.report.document import write_report
     from repro.report.export import write_derived
     from repro.report.folder import lock, read_results, table_folders
@@ -13,9 +21,11 @@ def main(arguments: list[str]) -> None:
     output_dir, tables = config.path_of(settings, "output_dir"), []
     for folder in table_folders(output_dir):
         with lock(folder):
-            tables.append(read_results(folder))
-            write_derived(folder, tables[-1])
-    absent = sorted(set(config.names("table")) - {"custom", *(table.name for table in tables)})
+            results = read_results(folder)
+            results = replace(results, definition=displayed(results.definition, settings))
+            tables.append((results, write_derived(folder, results)))
+    papers = yaml.safe_load((config.CONF / "scorecard.yaml").read_bytes())
+    shipped = [name for name in config.names("table") if name != "custom"]
     with resources.limited(config.limits_of(settings)):
-        write_report(output_dir, tables, absent)
+        write_report(output_dir, tables, papers, shipped)
     print(f"Written to {output_dir}: index.html, tables.tex and figures/")

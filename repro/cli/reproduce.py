@@ -24,7 +24,7 @@ def main(arguments: list[str]) -> int:
         table = config.compose_table(name, shared)
         try:
             try:
-                print(run(table, name, []), end="\n\n", flush=True)
+                print(run(Table(table)), end="\n\n", flush=True)
                 outcomes["Ran"].append(name)
             except UnavailableError as error:
                 print(f"Skipped {name}: {error}\n", file=sys.stderr)
@@ -53,4 +53,4 @@ def _mark_not_run(settings: Settings) -> None:
         f" and the weights of {backbone}" if (backbone := settings["views"].get("backbone")) else ""
     )
     reason = f"it needs {settings['dataset']['title']}{deep}."
-    merge_and_write(folder, table, describe(table, []) | {"not_run": reason}, joined([]))
+    merge_and_write(folder, table, describe(table) | {"not_run": reason}, joined([]))

@@ -1,6 +1,7 @@
 """`repro run`: the Hydra application."""
 
 import os
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,13 +12,15 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
-from repro.cli import config
+from repro.cli import config, overrides
 from repro.cli.config import Settings
+from repro.cli.overrides import key_of
+from repro.errors import UnavailableError
 from repro.experiment.table import Table, merge
 from repro.files import digest
 
-# Overrides of these change where or how a table is computed, not what it says.
-NEUTRAL = ("table", "rows", "columns", "memory_gb", "threads", "views.device", *config.PATH_KEYS)
+# These say how a table is computed, and change no result.
+NEUTRAL = ("table", "memory_gb", "threads", "views.device")
 
 
 class _Unannounced(BaseException):
@@ -25,74 +28,87 @@ class _Unannounced(BaseException):
 
 
 def main(arguments: list[str]) -> None:
-    arguments = config.quote_paths(arguments)
+    def task(settings: DictConfig) -> None:
+        job = HydraConfig.get()
+        try:
+            choices = job.runtime.choices
+            defined = config.compose_table(choices["table"], [f"executor={choices['executor']}"])
+            overrides.check_known(job.overrides.task, defined)
+            overrides.check_entries(arguments, defined)
+            given = config.resolved(settings, complete=False)
+            print(run(*_variant(given, defined, job.overrides.task)))
+        except Exception as error:
+            if job.mode == RunMode.MULTIRUN:  # there it helps to be told which job failed
+                raise
+            raise _Unannounced(error) from error
+
     # Hydra reads sys.argv, and prints a failure itself unless asked for the full error.
     with (
-        patch.object(sys, "argv", ["repro run", *arguments]),
+        patch.object(sys, "argv", ["repro run", *config.for_hydra(arguments)]),
         patch.dict(os.environ, HYDRA_FULL_ERROR="1"),
         config.translated_errors("config", arguments),
     ):
         try:
-            hydra.main(str(config.CONF), "config", version_base="1.3")(_task)()
+            hydra.main(str(config.CONF), "config", version_base="1.3")(task)()
         except _Unannounced as wrapper:
             raise wrapper.args[0] from wrapper.args[0].__cause__
 
 
-def _task(settings: DictConfig) -> None:
-    job = HydraConfig.get()
-    try:
-        choice, overrides = job.runtime.choices["table"], job.overrides.task
-        print(run(_afresh(config.resolved(settings), choice, overrides), choice, overrides))
-    except Exception as error:
-        if job.mode == RunMode.MULTIRUN:  # there it helps to be told which job failed
-            raise
-        raise _Unannounced(error) from error
-
-
-def _afresh(settings: Settings, choice: str, overrides: Sequence[str]) -> Settings:
-    """`classifier.name=ridge` must not inherit the C that the table gives its SVM."""
-    keys = [override.partition("=")[0].lstrip("+") for override in overrides]
+def _variant(
+    settings: Settings, defined: Settings, given: Sequence[str]
+) -> tuple[Table, str, list[str]]:
+    """The table, what its folder's name ends in, and the overrides that changed the experiment."""
+    keys = list(map(key_of, given))
     for part in "views", "classifier":
-        if f"{part}.name" in keys:
-            given = {key: v for key, v in settings[part].items() if f"{part}.{key}" in keys}
-            settings[part] = merge(config.compose_table(choice)[part], given)
-    return settings
+        if f"{part}.name" in keys:  # ridge must not inherit the C that the table gives its SVM
+            own = {key: value for key, value in settings[part].items() if f"{part}.{key}" in keys}
+            settings[part] = merge(defined[part], own)
+    table = Table(settings)
+    changes = overrides.changes(settings, defined, [o for o in given if key_of(o) not in NEUTRAL])
+    table.require_complete()
+    if not changes or table.experiment() == Table(defined).experiment():
+        return table, "", []
+    # A path makes another experiment, but is private to this machine.
+    public = [change for change in changes if not config.is_path(key_of(change))]
+    return table, f"-{digest(table.experiment())[:8]}", public
 
 
-def destination(table: Table, choice: str, overrides: Sequence[str]) -> tuple[Path, list[str]]:
-    """The table's folder, and the overrides that changed the experiment, if it is changed."""
-    folder, experiment = config.path_of(table.config, "output_dir") / table.name, table.experiment()
-    changes = [
-        o
-        for o in overrides
-        if (key := o.partition("=")[0].lstrip("+~")) not in NEUTRAL
-        and not key.startswith("executor")
-    ]
-    paths = any(o.lstrip("+").startswith(("dataset.path", "views.weights")) for o in overrides)
-    if not (changes or paths) or experiment == Table(config.compose_table(choice)).experiment():
-        return folder, []
-    return folder.with_name(f"{table.name}-{digest(experiment)[:8]}"), changes
-
-
-def run(settings: Settings, choice: str, overrides: Sequence[str]) -> str:
+def run(table: Table, suffix: str = "", changes: Sequence[str] = ()) -> str:
     """Run a table and write its files. Returns what to print."""
-    from repro.experiment.results import joined
     from repro.experiment.run import run_table
     from repro.report.definition import describe
     from repro.report.folder import lock
-    from repro.report.layout import lay_out
-    from repro.report.merge import merge_and_write, read_earlier
-    from repro.report.render import for_terminal
+    from repro.report.merge import merge_and_write, named, read_earlier
+    from repro.report.terminal import for_terminal
 
-    table, limits = Table(settings), config.limits_of(settings)
-    folder, changes = destination(table, choice, overrides)
-    definition = describe(table, changes)
+    settings, selected = table.config, [cell.place for cell in table.selected()]
+    folder = config.path_of(settings, "output_dir") / (table.name + suffix)
+    limits, definition = config.limits_of(settings), describe(table, changes)
     with lock(folder):  # whatever would stop the export should stop the run now
-        read_earlier(folder, table, [cell.place for cell in table.selected()])
-    batches = run_table(table, config.places_of(settings), folder.parent, limits)
-    fresh = joined([cell for batch in batches for cell in batch])
+        read_earlier(folder, table, selected)
+    fresh, skipped = run_table(table, config.places_of(settings), folder.parent, limits)
+    if not fresh.cells:
+        raise UnavailableError("; ".join(skipped))
     results, notices = merge_and_write(folder, table, definition, fresh)
-    text = f"{for_terminal(lay_out(results))}\n\nWritten to {folder}"
+    lines = [for_terminal(results, selected), ""]
+    lines += [f"Not run here: {named(places)}: {why}" for why, places in skipped.items()]
+    if (
+        any(re.match("trials=(?!1$)", change) for change in changes)
+        and not fresh.trials.trial.any()
+    ):
+        lines.append("The split is fixed, so each cell has one trial, whatever trials= says.")
+    lines.append(f"Written to {folder}")
     if kept := len(results.cells) - len(fresh.cells):
-        text += f"\n{kept} of these cells were not in this run: they come from the files there."
-    return "\n".join([text, *notices])
+        lines.append(f"The files there also keep {kept} cell{'s' * (kept > 1)} of earlier runs.")
+    return "\n".join([*lines, *notices, *_next_steps(table)])
+
+
+def _next_steps(table: Table) -> list[str]:
+    """The commands that a table suggests, to be typed as this one was."""
+    script = Path(sys.orig_argv[1] if len(sys.orig_argv) > 1 else "")
+    program = str(script) if script.name == "repro" and not script.is_absolute() else "repro"
+    steps = table.config["table"].get("next") or {}
+    width = max(map(len, steps), default=0)
+    return ["", "Next:"] * bool(steps) + [
+        f"  {program} {command:{width}}  # {purpose}" for command, purpose in steps.items()
+    ]

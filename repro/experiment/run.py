@@ -1,8 +1,10 @@
 """Running what a table lacks."""
 
 import sys
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -12,49 +14,80 @@ from tqdm import tqdm
 from repro import resources
 from repro.data.loading import load_dataset
 from repro.data.sources import Places
+from repro.errors import UnavailableError
 from repro.experiment.jobs import compute, grouped
 from repro.experiment.plan import plan_trials
-from repro.experiment.results import Measured, score
+from repro.experiment.results import Measured, Place, joined, score
 from repro.experiment.store import Store
-from repro.experiment.table import Table
+from repro.experiment.table import Cell, Table
 
 
 def run_table(
     table: Table, places: Places, output_dir: Path, limits: resources.Limits
-) -> Iterator[list[Measured]]:
-    """The selected cells, one data set at a time. The numerical code loads only if work is left."""
-    config, store, cells = table.config, Store(output_dir), table.selected()
+) -> tuple[Measured, dict[str, list[Place]]]:
+    """The selected cells, and those that cannot run here, under what each of them needs."""
+    cells = table.selected()
     with ExitStack() as stack:
-        bar = stack.enter_context(
-            tqdm(
-                desc=table.name,
-                total=len(cells) * config["trials"],
-                unit="trial",
-                smoothing=0,
-                delay=1,
-                mininterval=0.1 if sys.stderr.isatty() else 10,
-            )
+        bar = tqdm(
+            desc=table.name,
+            total=len(cells) * table.config["trials"],
+            unit="trial",
+            smoothing=0,
+            delay=1,
+            mininterval=0.1 if sys.stderr.isatty() else 10,
         )
 
         @cache
-        def executor() -> Any:
+        def executor() -> Any:  # the numerical code loads only if work is left
             from repro.experiment.executors import open_executor
 
-            return stack.enter_context(open_executor(config["executor"], limits))
+            return stack.enter_context(open_executor(table.config["executor"], limits))
 
-        for group in grouped(cells, lambda cell: cell.settings["dataset"]):
-            with resources.limited(limits):
-                data = load_dataset(group[0].settings["dataset"], places)
-            plans = [
-                plan_trials(cell, data, config["seed"], config["trials"], places) for cell in group
-            ]
-            trials = {trial.key: trial for plan in plans for trial in plan}
-            done = {key: outcome for key in trials if (outcome := store.get(key))}
-            missing = [trial for key, trial in trials.items() if key not in done]
-            bar.total -= len(group) * config["trials"] - len(missing)
-            for same_views in grouped(missing, lambda trial: trial.cell.settings["views"]):
-                for key, outcome in compute(same_views, data, places, limits, executor()):
-                    store.put(key, outcome)
+        run = _Run(table, places, limits, Store(output_dir), executor, stack.enter_context(bar), {})
+        groups = grouped(cells, lambda cell: cell.settings["dataset"])
+        measured = joined([cell for group in groups for cell in run.on_one_data_set(group)])
+    skipped = defaultdict(list)
+    for cell in cells:
+        if cell.place not in measured.cells:
+            skipped[run.needs[cell.place]].append(cell.place)
+    return measured, dict(skipped)
+
+
+@dataclass(frozen=True)
+class _Run:
+    table: Table
+    places: Places
+    limits: resources.Limits
+    store: Store
+    executor: Callable[[], Any]
+    bar: Any
+    needs: dict[Place, str]  # what a cell lacks on this machine: a library, weights or data
+
+    def on_one_data_set(self, cells: list[Cell]) -> Iterator[Measured]:
+        seed, count = self.table.config["seed"], self.table.config["trials"]
+        self.bar.total -= len(cells) * count
+        try:
+            with resources.limited(self.limits):
+                data = load_dataset(cells[0].settings["dataset"], self.places)
+        except UnavailableError as error:
+            self.needs.update({cell.place: str(error) for cell in cells})
+            return
+        plans = [plan_trials(cell, data, seed, count, self.places) for cell in cells]
+        trials = {trial.key: trial for plan in plans for trial in plan}
+        done = {key: outcome for key in trials if (outcome := self.store.get(key))}
+        missing = [
+            t for t in trials.values() if t.key not in done and t.cell.place not in self.needs
+        ]
+        self.bar.total += len(missing)
+        for group in grouped(missing, lambda trial: trial.cell.settings["views"]):
+            try:
+                for key, outcome in compute(group, data, self.places, self.limits, self.executor()):
+                    self.store.put(key, outcome)
                     done[key] = outcome
-                    bar.update()
-            yield [score(plan, [done[trial.key] for trial in plan], data) for plan in plans]
+                    self.bar.update()
+            except UnavailableError as error:
+                alike = (c for c in cells if c.settings["views"] == group[0].cell.settings["views"])
+                self.needs.update({c.place: self.needs.get(c.place, str(error)) for c in alike})
+        for plan in plans:
+            if all(trial.key in done for trial in plan):
+                yield score(plan, [done[trial.key] for trial in plan], data)

@@ -1,5 +1,6 @@
 """The shape that a table's settings must have. Components check their own values."""
 
+import re
 from collections.abc import Collection
 from difflib import get_close_matches
 from typing import Any
@@ -22,8 +23,14 @@ TOP_KEYS = (
 )
 TABLE_KEYS = (
     *("name", "title", "column_title", "rows", "columns", "claims", "notes", "cited"),
-    *("paper", "caveat", "reservation", "second_hand", "published_trials"),
+    *("paper", "caveat", "reservation", "second_hand", "published_trials", "next"),
 )
+CLAIM_KEYS = ("text", "better", "worse", "gain")
+METRICS = {"accuracy": "accuracy", "balanced_accuracy": "balanced accuracy", "macro_f1": "macro F1"}
+LATEX_DEFAULTS = {
+    **{"caption": None, "label": None, "digits": 2, "transpose": False},
+    **{"notes": True, "claims": True, "published": True},
+}
 MOST_TRIALS = 10_000
 
 
@@ -33,6 +40,12 @@ def check_table(config: Settings) -> None:
     table = config["table"]
     if "table" in table:
         raise InputError(f"{table['name']}.yaml must start with the line: # @package _global_")
+    if not re.fullmatch(r"[^./\\\0][^/\\\0]*", name := str(table["name"])) or name == "figures":
+        raise InputError(
+            f"table.name={name} is not allowed: it names a folder in output_dir, so use a word "
+            "with no slash, other than 'figures'"
+        )
+    check_display(config)
     if "dataset" not in config:
         raise InputError(
             "the table names no data set: add a line like "
@@ -52,13 +65,36 @@ def check_table(config: Settings) -> None:
             _check_keys(place, _mapping(place, entry, "label"), allowed)
             check_parts(entry or {}, f"{place}.")
     for name, row in table["rows"].items():
+        _require_switch(f"table.rows.{name}.outside_data", (row or {}).get("outside_data"))
         _check_columns(f"table.rows.{name}", row or {}, list(map(str, table["columns"])))
     for name, claim in _mapping("table.claims", table.get("claims"), "ID").items():
+        place = f"table.claims.{name}"
+        _check_keys(place, _mapping(place, claim, "better"), CLAIM_KEYS)
         for side in "better", "worse":
-            if side not in _mapping(f"table.claims.{name}", claim, "better"):
+            if side not in (claim or {}):
                 raise InputError(f"table.claims.{name} has no '{side}': name a row there")
             if claim[side] not in map(str, table["rows"]):
                 raise unknown(f"row under a claim's '{side}'", claim[side], map(str, table["rows"]))
+
+
+def check_display(config: Settings) -> None:
+    """The settings that say how a table is shown. Null leaves each as it is."""
+    if config["metric"] not in (None, *METRICS):
+        raise unknown("metric", config["metric"], METRICS)
+    latex = _mapping("latex", config["latex"], "caption")
+    _check_keys("latex", latex, LATEX_DEFAULTS)
+    if latex.get("digits") is not None:
+        require_integer("latex.digits", latex["digits"], 0, 4)
+    if not re.fullmatch(r"[\w:.-]*", str(latex.get("label") or ""), re.ASCII):
+        raise InputError(f"latex.label={latex['label']} is not allowed: use a name like tab:faces")
+    switches = {f"latex.{k}": latex.get(k) for k, v in LATEX_DEFAULTS.items() if type(v) is bool}
+    for name, value in (switches | {"cost": config["cost"]}).items():
+        _require_switch(name, value)
+
+
+def _require_switch(name: str, value: Any) -> None:
+    if not isinstance(value, bool | None):
+        raise InputError(f"{name}={value} is not allowed: use true or false")
 
 
 def check_parts(settings: Settings, prefix: str = "") -> None:

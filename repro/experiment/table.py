@@ -4,13 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from repro.errors import unknown
+from repro.errors import InputError, unknown
 from repro.experiment.components import Settings
 from repro.experiment.schema import PARTS, check_table
 from repro.files import file_digest
 
 # These say where data lies or what computes it, not what is computed.
 PLACE_KEYS = {"dataset": ("path", "sources", "refuse", "cache", "folder"), "views": ("device",)}
+UNSET = "???"  # how Hydra marks a value that the user must give
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,17 @@ class Table:
 
     def selected(self) -> list[Cell]:
         rows, columns = self._selection("rows"), self._selection("columns")
-        return [cell for cell in self.cells() if cell.row in rows and cell.column in columns]
+        cells = [cell for cell in self.cells() if cell.row in rows and cell.column in columns]
+        if not cells:
+            raise InputError("rows= and columns= select no cell: name a row and one of its columns")
+        return cells
+
+    def require_complete(self) -> None:
+        """A setting that must be given, such as `dataset.path`, may be given by each column."""
+        for cell in self.cells():
+            for part, settings in cell.settings.items():
+                for key in (key for key, value in settings.items() if value == UNSET):
+                    raise InputError(f"{part}.{key} is required: add {part}.{key}=...")
 
     def _selection(self, kind: str) -> list[str]:
         chosen: Any = self.config[kind]
@@ -94,10 +105,11 @@ class Table:
 
     def experiment(self) -> Settings:
         """All that decides the numbers, other than the data's content and the code."""
-        own_data = self.config["dataset"].get("own") and self.config["dataset"].get("path")
+        datasets = [cell.settings["dataset"] for cell in self.cells()]
+        paths = [str(Path(str(d["path"])).expanduser().resolve()) for d in datasets if d.get("own")]
         return {
             "seed": self.config["seed"],
             "trials": self.config["trials"],
             "cells": [[cell.row, cell.column, cell.portable] for cell in self.cells()],
-            "own_data": own_data and str(Path(str(own_data)).expanduser().resolve()),
+            "own_data": paths if len(set(paths)) > 1 else next(iter(paths), None),
         }

@@ -4,10 +4,11 @@ from typing import Any
 
 import pandas as pd
 
-from repro.experiment.results import unpack
+from repro.experiment.results import Place, unpack
+from repro.report.grid import BELOW_BEST, BEST
 from repro.report.results import Results
 from repro.report.statistics import LEVEL, Difference, against_published, holm, mcnemar, paired
-from repro.report.summary import rounded
+from repro.report.summary import rounded, summarise
 
 HEADER = [
     *("claim", "column", "better", "worse", "test", "difference", "low", "high"),
@@ -35,6 +36,25 @@ def judge(results: Results) -> pd.DataFrame:
     judgement = direction.where(judged.p_holm < LEVEL, "not resolved").where(tested, UNTESTED)
     brief = judged[["p", "p_holm"]].map(lambda p: float(f"{p:.3g}"))
     return judged.assign(judgement=judgement, **brief)
+
+
+def standings(results: Results) -> dict[Place, str]:
+    """The BEST cells of each column, and those significantly BELOW_BEST.
+
+    Holm's correction runs over the column. Rows that use outside data do not compete.
+    """
+    means = summarise(results)["mean"].dropna().reset_index()
+    means = means[~means.row.isin(results.outside_rows)]
+    means = means[means.duplicated("column", keep=False)]  # a lone row is best of nothing
+    is_best = means["mean"] == means.groupby("column")["mean"].transform("max")
+    leaders = means[is_best].drop_duplicates("column").rename(columns={"row": "better"})
+    rivals = means[~is_best].rename(columns={"row": "worse"}).merge(leaders, on="column")
+    tests = compare(results, rivals.to_dict("records")).dropna(subset="p")
+    below = tests[tests.groupby("column").p.transform(lambda p: holm(p.tolist())) < LEVEL]
+    return {
+        **dict.fromkeys(zip(means.row[is_best], means["column"][is_best], strict=True), BEST),
+        **dict.fromkeys(zip(below.worse, below["column"], strict=True), BELOW_BEST),
+    }
 
 
 def compare(results: Results, comparisons: list[dict[str, Any]]) -> pd.DataFrame:

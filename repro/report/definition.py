@@ -1,5 +1,6 @@
 """The part of a table's settings that its exports need, checked before anything is run."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from repro.errors import InputError
@@ -8,7 +9,7 @@ from repro.experiment.table import Table
 COPIED = ("paper", "caveat", "reservation", "second_hand", "published_trials", "cited")
 
 
-def describe(table: Table, changes: list[str]) -> dict[str, Any]:
+def describe(table: Table, changes: Sequence[str] = ()) -> dict[str, Any]:
     """`changes` are the overrides that make this run differ from the table as it is written."""
     given, cells = table.config["table"], table.cells()
     rows = {
@@ -26,7 +27,7 @@ def describe(table: Table, changes: list[str]) -> dict[str, Any]:
     notes = given.get("notes") or []
     notes = [notes] if isinstance(notes, str) else notes
     notes = list(filter(None, notes.values() if isinstance(notes, dict) else notes))
-    return {key: given[key] for key in COPIED if given.get(key)} | {
+    definition = {key: given[key] for key in COPIED if given.get(key)} | {
         "title": str(given.get("title", table.name)),
         "column_title": str(given.get("column_title", "Setting")),
         "rows": rows,
@@ -39,6 +40,15 @@ def describe(table: Table, changes: list[str]) -> dict[str, Any]:
         "seed": table.config["seed"],
         "trials": table.config["trials"],
     }
+    return displayed(definition, table.config)
+
+
+def displayed(definition: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
+    """The definition, with those of `metric`, `cost` and `latex` that the settings give."""
+    latex = {key: value for key, value in (settings["latex"] or {}).items() if value is not None}
+    given = {"metric": settings["metric"], "cost": settings["cost"]}
+    given["latex"] = definition.get("latex", {}) | latex or None
+    return definition | {key: value for key, value in given.items() if value is not None}
 
 
 def _mean_and_std(row: str, value: Any) -> list[float | None]:

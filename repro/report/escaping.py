@@ -1,43 +1,13 @@
-"""Keeping users' text as text in each export."""
+"""Keeping users' text as text in Markdown and CSV."""
 
 import csv
 import io
 import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from types import SimpleNamespace
 from typing import Any
 
 FORMULA = re.compile(r"(?!-?\d+(\.\d+)?\Z)'*(\s*[=+\-@]|[\t\r\n])")
-LATEX = {
-    **{character: "\\" + character for character in "&%$#_{}"},
-    **{character: "{" + character + "}" for character in "[]*"},  # after \\ they would be options
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "±": r"$\pm$",
-    "×": r"$\times$",
-    "−": "$-$",
-    "·": r"$\cdot$",
-    "†": r"\dag{}",
-    "–": "--",
-    "—": "---",
-    "’": "'",
-    "\n": " ",
-}
-LATIN_GAPS = "ĦħĸĿŀŉŦŧſ"  # the Latin letters that pdflatex's fonts lack
-
-
-def latex(text: object) -> str:
-    """Characters that pdflatex cannot set are written as their code points."""
-    return "".join(
-        LATEX.get(c)
-        or (c if c.isprintable() and c <= "ž" and c not in LATIN_GAPS else f"(U+{ord(c):04X})")
-        for c in unicodedata.normalize("NFC", str(text))
-    )
 
 
 def markdown(text: object) -> str:

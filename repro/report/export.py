@@ -5,14 +5,15 @@ from pathlib import Path
 import pandas as pd
 
 from repro.files import write_text
-from repro.report import claims, summary
+from repro.report import claims, latex, summary
 from repro.report.folder import write_csv
+from repro.report.grid import Page
 from repro.report.layout import lay_out
 from repro.report.render import render
 from repro.report.results import Results
 
 
-def write_derived(folder: Path, results: Results) -> None:
+def write_derived(folder: Path, results: Results) -> Page:
     definition, marks = results.definition, (results.caveat, results.outside_rows)
     metric = {} if results.metric == "accuracy" else {"metric": results.metric}
     note = {"note": definition["reservation"]} if definition.get("reservation") else {}
@@ -30,5 +31,6 @@ def write_derived(folder: Path, results: Results) -> None:
     else:
         (folder / "cited.csv").unlink(missing_ok=True)
     page = lay_out(results)
-    for name in "table.md", "table.tex":
-        write_text(folder / name, render(name, page=page))
+    write_text(folder / "table.md", render("table.md", page=page))
+    write_text(folder / "table.tex", latex.document("table.tex", [(results, page)]))
+    return page

@@ -34,6 +34,7 @@ class DamagedError(InputError):
 
 def lock(folder: Path) -> FileLock:
     """Held while a table's files are read or written, as two runs may share them."""
+    folder = folder.absolute()
     return FileLock(folder.parent / ".store" / f"{folder.name}.lock")
 
 

@@ -1,143 +1,151 @@
-"""A table as grids of plain text, which the terminal, Markdown, LaTeX and HTML all show."""
+"""A table's results as a page of grids."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
 from typing import Any
 
-from repro.report.claims import judge
-from repro.report.folder import records as records_of
+from repro.experiment.results import Place
+from repro.experiment.schema import METRICS
+from repro.report import notes
+from repro.report.claims import UNTESTED, judge, standings
+from repro.report.folder import records
+from repro.report.grid import Grid, Line, Number, Page, signed
 from repro.report.results import Results
 from repro.report.summary import summarise
 
-
-@dataclass(frozen=True)
-class Line:
-    cells: list[str]
-    kind: str = "ours"  # or "published", which is set in italics, or "difference"
-    opens_group: bool = False
+Record = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Grid:
-    caption: str
-    header: list[str]
-    lines: list[Line]
-
-
-@dataclass(frozen=True)
-class Page:
-    name: str
-    title: str
-    warning: str
-    main: Grid
-    others: list[Grid]
-    notes: list[str]
-
-
-def lay_out(results: Results) -> Page:
-    definition = results.definition
-    notes = [
-        *definition["notes"],
-        *dict.fromkeys(n for notes in results.gathered("notes") for n in notes),
-    ]
-    if source := definition.get("second_hand"):
-        notes.insert(0, f"Second-hand: {source}.")
-    if any(settings["split"].get("files") for settings in results.gathered("settings")):
-        notes.append(f"Splits: {' and '.join(results.gathered('splits'))}.")
-    reason = definition.get("not_run")
+def lay_out(results: Results, shown: Collection[Place] | None = None) -> Page:
+    """`shown` limits the page to some cells, and to the claims that concern them."""
+    shown = results.places() if shown is None else shown
+    reason = results.definition.get("not_run")
     warning = " ".join(filter(None, [results.caveat, reason and f"Not run: {reason}"]))
-    others = [grid for grid in (_claims(results), _cited(results)) if grid.lines]
-    return Page(results.name, definition["title"], warning, _main(results), others, notes)
+    others = [grid for grid in (_claims(results, shown), _cited(results)) if grid.lines]
+    title, main = results.definition["title"], _main(results, shown)
+    return Page(results.name, title, warning, main, others, notes.of_table(results, shown))
 
 
-def signed(value: float) -> str:
-    return f"{round(value, 2) + 0.0:+.2f}".replace("-", "−")
-
-
-def _spread(mean: float | None, std: float | None) -> str:
-    return "" if mean is None else f"{mean:.2f}" + ("" if std is None else f" ± {std:.2f}")
-
-
-def _ours(record: dict[str, Any]) -> str:
-    return f"{_spread(record['mean'], record['std'])} ({record['n']})" if record["n"] else "not run"
-
-
-def _published(record: dict[str, Any]) -> str:
-    return _spread(record["published_mean"], record["published_std"])
-
-
-def _difference(record: dict[str, Any]) -> str:
-    return (
-        ""
-        if record["difference"] is None
-        else f"{signed(record['difference'])} {record['verdict']}".strip()
-    )
-
-
-def _main(results: Results) -> Grid:
-    lines = []
-    summary = {(r["row"], r["column"]): r for r in records_of(summarise(results).reset_index())}
-    compared = any(row["published"] for row in results.rows.values())
+def _main(results: Results, shown: Collection[Place]) -> Grid:
+    summary, ranks = summarise(results).loc[list(shown)], standings(results)
+    cells = dict(zip(summary.index, records(summary), strict=True))
+    rows, columns = (list(dict.fromkeys(names)) for names in zip(*shown, strict=True))
+    columns = [column for column in results.columns if column in columns]
+    compared = summary.published_mean.notna().any()
     source = "second-hand" if results.definition.get("second_hand") else "paper"
-    for name in results.rows:
-        records = [summary.get((name, column)) for column in results.columns]
-        for kind, label, show in (
-            ("ours", results.label(name), _ours),
-            ("published", source, _published),
-            ("difference", "difference", _difference),
-        ):
-            cells = [show(record) if record else "" for record in records]
-            if any(cells):
-                lines.append(Line([label, *cells], kind, compared and kind == "ours"))
-    columns = results.definition["column_title"]
-    caption = f"Measured accuracy in %, mean ± std (trials). Columns: {columns}."
-    return Grid(caption, ["Method", *results.columns.values()], lines)
-
-
-def _claims(results: Results) -> Grid:
-    lines, previous = [], None
-    records = [{k: v for k, v in r.items() if v is not None} for r in records_of(judge(results))]
-    corrected, gains = (
-        any(key in r for r in records) for key in ("corrected_low", "published_gain")
+    costs = ["Seconds", "Features"] * bool(results.definition.get("cost"))
+    lines = []
+    for row in rows:
+        ours, published, differences = [], [], []
+        for column in columns:
+            cell, blanks = cells.get((row, column)), [""] * len(costs)
+            if cell:
+                absent = "not recorded" if (row, column) in results.cells else "not run"
+                ours += [_ours(cell, ranks.get((row, column), "")) or absent]
+                ours += _costs(cell) if costs else []
+            else:
+                ours += ["", *blanks]
+            published += [_published(cell) if cell else "", *blanks]
+            differences += [_difference(cell) if cell else "", *blanks]
+        lines.append(Line([results.label(row), *ours], "ours", bool(compared)))
+        lines += [Line([source, *published], "published")] * any(published)
+        lines += [Line(["difference", *differences], "difference")] * any(differences)
+    header = ["Method", *(name for c in columns for name in (results.columns[c], *costs))]
+    caption = (
+        f"Measured {METRICS[results.metric]} in %, mean ± std (trials). "
+        f"Columns: {results.definition['column_title']}."
     )
-    for record in records:
-        opens = record["claim"] != previous
-        cells = [record["text"] if opens else "", results.columns[record["column"]]]
-        cells += [signed(record["difference"]), _span(record, "")]
-        cells += [_span(record, "corrected_")] * corrected
-        cells += [record["judgement"], *[_gain(record)] * gains]
+    caption += " Seconds are those of one trial, fitting and testing." * bool(costs)
+    legend = f"A difference is ours minus the {source} figure, in points."
+    legend = legend.replace("paper", "paper's") * bool(summary.difference.notna().any())
+    if (summary.verdict != "").any():
+        legend += (
+            " It is “lower” or “higher” if Welch's test finds it significant at 5%, "
+            "and otherwise “consistent”."
+        )
+    return Grid("main", caption, header, lines, legend)
+
+
+def _ours(cell: Record, standing: str) -> Any:
+    return cell["n"] and Number(cell["mean"], cell["std"], cell["n"], standing=standing)
+
+
+def _costs(cell: Record) -> list[Any]:
+    figures = (cell["seconds"], 2), (cell["n_features"], 0)
+    return ["" if value is None else Number(value, digits=digits) for value, digits in figures]
+
+
+def _published(cell: Record) -> Any:
+    mean = cell["published_mean"]
+    return "" if mean is None else Number(mean, cell["published_std"])
+
+
+def _difference(cell: Record) -> Any:
+    value = cell["difference"]
+    return "" if value is None else Number(value, word=cell["verdict"], is_difference=True)
+
+
+def _claims(results: Results, shown: Collection[Place]) -> Grid:
+    claims = [
+        claim
+        for claim in records(judge(results))
+        if any((claim[side], claim["column"]) in shown for side in ("better", "worse"))
+    ]
+    corrected, gains, tested_gains = (
+        any(claim[key] is not None for claim in claims)
+        for key in ("corrected_low", "published_gain", "excludes_published_gain")
+    )
+    lines, previous = [], None
+    for claim in claims:
+        opens, previous = claim["claim"] != previous, claim["claim"]
+        outside = not {claim["better"], claim["worse"]}.isdisjoint(results.outside_rows)
+        cells = [
+            f"{claim['text']}{' (outside data)' * outside}" * opens,
+            results.columns[claim["column"]],
+            Number(claim["difference"], is_difference=True),
+            _span(claim, ""),
+            *[_span(claim, "corrected_")] * corrected,
+            claim["judgement"],
+            *[_gain(claim)] * gains,
+        ]
         lines.append(Line(cells, opens_group=opens))
-        previous = record["claim"]
     header = ["Claim", "Column", "Difference", "95% interval"]
     header += ["On new data"] * corrected + ["Judgement"] + ["Published gain"] * gains
-    tests = " and ".join(dict.fromkeys(record["test"] for record in records if "test" in record))
-    caption = f"Claims, in points: {tests} test at 5%, with Holm's correction over this table."
+    caption = f"Claims, in points of {METRICS[results.metric]}"
+    if tests := " and ".join(dict.fromkeys(claim["test"] for claim in claims if claim["test"])):
+        caption += f": {tests} test at 5%, with Holm's correction over this table"
+    reasons = dict.fromkeys(claim["why"] for claim in claims if claim["why"])
+    legend = [f"“{UNTESTED.capitalize()}”: {why}." for why in reasons]
     if corrected:
-        caption += " The interval speaks of new splits of these images; the wider one of new data."
-    return Grid(caption, header, lines)
+        legend.append(
+            "The 95% interval holds for new splits of these same images. "
+            "“On new data” widens it, to allow for the trials sharing their images."
+        )
+    if tested_gains:
+        legend.append(
+            "The published gain is “excluded” if ours differs from it by more than both spreads "
+            "explain, and otherwise “within”."
+        )
+    return Grid("claims", f"{caption}.", header, lines, " ".join(legend))
 
 
-def _span(record: dict[str, Any], prefix: str) -> str:
-    return (
-        f"{signed(record[prefix + 'low'])} to {signed(record[prefix + 'high'])}"
-        if prefix + "low" in record
-        else ""
-    )
+def _span(claim: Record, prefix: str) -> str:
+    low, high = claim[f"{prefix}low"], claim[f"{prefix}high"]
+    return "" if low is None else f"{signed(low)} to {signed(high)}"
 
 
-def _gain(record: dict[str, Any]) -> str:
-    if "published_gain" not in record:
-        return ""
-    place = {"yes": "excluded", "no": "within"}.get(record.get("excludes_published_gain", ""), "")
-    return f"{signed(record['published_gain'])} {place}".strip()
+def _gain(claim: Record) -> str | Number:
+    word = {"yes": "excluded", "no": "within"}.get(claim["excludes_published_gain"], "")
+    gain = claim["published_gain"]
+    return "" if gain is None else Number(gain, word=word, is_difference=True)
 
 
 def _cited(results: Results) -> Grid:
-    cited = results.definition.get("cited", [])
     lines = [
-        Line([method, str(setting), f"{accuracy:.2f}"], "published")
-        for method, setting, accuracy in cited
+        Line([str(method), str(setting), Number(accuracy)], "published")
+        for method, setting, accuracy in results.definition.get("cited", [])
     ]
     caption = (
         "Cited, not measured: other methods as the paper quotes them, with its reference numbers."
     )
-    return Grid(caption, ["Cited method", "Training images or setting", "Cited accuracy, %"], lines)
+    header = ["Cited method", "Training images or setting", "Cited accuracy, %"]
+    return Grid("cited", caption, header, lines)

@@ -13,7 +13,7 @@ from repro.experiment.table import Cell, Table
 from repro.files import digest
 from repro.report.export import write_derived
 from repro.report.folder import DamagedError, damage, lock, read_sound_cells, write_measurements
-from repro.report.results import Results
+from repro.report.results import Results, plain_split
 
 # These name or check a data set, and do not change it.
 DESCRIPTIVE = ("title", "own", "expected", "allow_mismatch")
@@ -78,7 +78,8 @@ def stale_cells(earlier: Results, table: Table, fresh: Measured) -> dict[str, li
 
 
 def _change(provenance: dict[str, Any], cell: Cell, data_now: dict[str, str]) -> str | None:
-    before, now = _deciding(provenance["settings"]), _deciding(cell.portable)
+    first_release = "geometry" not in provenance
+    before, now = (_deciding(s, first_release) for s in (provenance["settings"], cell.portable))
     if fingerprint := data_now.get(digest(cell.settings["dataset"])):
         if fingerprint != provenance["data_fingerprint"]:
             return "the data has changed"
@@ -86,15 +87,14 @@ def _change(provenance: dict[str, Any], cell: Cell, data_now: dict[str, str]) ->
     return None if before == now else "their settings have changed"
 
 
-def _deciding(settings: dict[str, Any]) -> dict[str, Any]:
+def _deciding(settings: dict[str, Any], first_release: bool) -> dict[str, Any]:
     """A key that is null is as good as absent, and later versions add such keys."""
     dataset = {
         key: value
         for key, value in settings["dataset"].items()
         if key not in DESCRIPTIVE and value is not None
     }
-    split = {key: value for key, value in settings["split"].items() if value is not None}
-    return settings | {"dataset": dataset, "split": split}
+    return settings | {"dataset": dataset, "split": plain_split(settings["split"], first_release)}
 
 
 def named(places: Collection[Place]) -> str:

@@ -10,6 +10,15 @@ from repro.experiment.results import PLACE, Measured, Place
 from repro.files import digest
 
 
+def plain_split(settings: dict[str, Any], first_release: bool) -> dict[str, Any]:
+    """A split's settings without those that say nothing.
+
+    The first release spelt out the halves that `kind: auto` now takes where they are null.
+    """
+    silent = (None, 0.5) if first_release and settings.get("kind") == "auto" else (None,)
+    return {key: value for key, value in settings.items() if value not in silent}
+
+
 @dataclass(frozen=True)
 class Results:
     """`definition` is the table's title, rows, columns, published values, claims and notes."""
@@ -92,7 +101,7 @@ class Results:
         ways = {
             place: digest(
                 [
-                    {k: v for k, v in cell["settings"]["split"].items() if v is not None},
+                    plain_split(cell["settings"]["split"], first_release=True),
                     [self.definition["seed"], cell["splits"], cell["classes"]],
                     tested[place].tolist(),
                 ]

@@ -4,12 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from repro.report.figures.canvas import COLOURS, Plate, new_figure, styled
+from repro.report.figures.canvas import (
+    COLOURS,
+    Plate,
+    marker_style,
+    metric_label,
+    new_figure,
+    styled,
+)
 from repro.report.results import Results
 from repro.report.summary import summarise
 
 DRAWN = ["mean", "margin", "published_mean"]
-MARKERS = "osD^vP"
 AXIS_CHARACTERS = 30  # that fit side by side under the axis
 HOLLOW: dict[str, Any] = {"linestyle": "none", "markerfacecolor": "none", "markersize": 7}
 
@@ -26,7 +32,7 @@ def accuracy_plate(results: Results) -> Plate:
         _across_columns(axes, results, rows, columns)
         figure.legend(loc="outside right upper", fontsize=8)
     axes.set_title(results.definition["title"], loc="left")
-    caption = "Mean accuracy, with its 95% interval where there are several trials."
+    caption = "Means, with their 95% intervals where there are several trials."
     if any(results.published(place)[0] is not None for place in results.cells):
         source = "second-hand" if results.definition.get("second_hand") else "published"
         caption += f" Hollow markers are {source} figures."
@@ -39,7 +45,7 @@ def _one_column(axes: Any, results: Results, rows: list[str], column: str) -> No
     axes.errorbar(means, range(len(rows)), xerr=margins, fmt="o", markersize=4)
     axes.plot(published, range(len(rows)), marker="o", color=COLOURS[0], **HOLLOW)
     axes.set_yticks(range(len(rows)), [results.label(row) for row in rows])
-    axes.set(xlabel="Accuracy, %", ylim=(len(rows) - 0.5, -0.5))
+    axes.set(xlabel=metric_label(results.metric), ylim=(len(rows) - 0.5, -0.5))
     axes.grid(axis="x", alpha=0.3)
 
 
@@ -52,15 +58,15 @@ def _across_columns(axes: Any, results: Results, rows: list[str], columns: list[
     for number, row in enumerate(rows):
         means, margins, published = summary.loc[row].reindex(columns)[DRAWN].to_numpy().T
         x = ticks + (number - (len(rows) - 1) / 2) * step
-        style = {"color": COLOURS[number % len(COLOURS)], "marker": MARKERS[number % len(MARKERS)]}
-        line = {"linestyle": "-" if counts else "none", "linewidth": 1, "markersize": 4}
-        axes.errorbar(x, means, margins, label=results.label(row), **style, **line)
-        axes.plot(x, published, **style, **HOLLOW)
+        style = marker_style(number)
+        line = {"linestyle": "-" if counts else "none", "linewidth": 1}
+        axes.errorbar(x, means, margins, label=results.label(row), **style | line)
+        axes.plot(x, published, **style | HOLLOW)
     labels = [results.columns[column] for column in columns]
     crowded = max(map(len, labels)) > AXIS_CHARACTERS * np.diff(np.sort(ticks)).min() / np.ptp(
         ticks
     )
     slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
     axes.set_xticks(ticks, labels, **slant)
-    axes.set(xlabel=results.definition["column_title"], ylabel="Accuracy, %")
+    axes.set(xlabel=results.definition["column_title"], ylabel=metric_label(results.metric))
     axes.grid(axis="y", alpha=0.3)

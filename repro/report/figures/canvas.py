@@ -12,10 +12,12 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
+from repro.experiment.schema import METRICS
 from repro.files import atomic
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#888888")
+MARKERS = "osD^vPX"
 STYLE: Any = {
     "font.size": 9,
     "axes.titlesize": 9,
@@ -40,6 +42,17 @@ class Plate:
     name: str  # of its file
     caption: str
     figure: Figure
+
+
+def marker_style(number: int) -> dict[str, Any]:
+    """Shapes and colours come round at different rates, so that 56 rows all look different."""
+    colour, marker = COLOURS[number % len(COLOURS)], MARKERS[number % len(MARKERS)]
+    return {"color": colour, "marker": marker, "markersize": 4, "linestyle": "none"}
+
+
+def metric_label(metric: str) -> str:
+    name = METRICS[metric]
+    return f"{name[0].upper()}{name[1:]}, %"
 
 
 def new_figure(width: float, height: float) -> Figure:

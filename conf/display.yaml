@@ -1,0 +1,11 @@
+# How a table is shown. Null is the first value named; for `repro report`, what the table has.
+metric: null # accuracy, balanced_accuracy or macro_f1
+cost: null # false, or true to add seconds and feature counts
+latex:
+  caption: null # the table's title, or your own words
+  label: null # tab:<table>
+  digits: null # 2
+  transpose: null # false, or true for a column a method
+  notes: null # true or false, as are the next two
+  claims: null # the further tables, of claims and of cited figures
+  published: null # the lines of published figures and differences

@@ -1,0 +1,1 @@
+defaults: [results, display, _self_]

@@ -1,0 +1,143 @@
+"""Pages as LaTeX floats that go into a paper unedited."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+from pylatexenc.latexencode import get_builtin_uni2latex_dict
+
+from repro.experiment.schema import LATEX_DEFAULTS, METRICS
+from repro.report.grid import BELOW_BEST, BEST, Grid, Line, Number, Page
+from repro.report.render import render
+from repro.report.results import Results
+
+# pylatexenc has commands for these too, but they need fonts that an ordinary paper does not load.
+RARE_FONTS = re.compile(
+    "[ŉƕƞəɛɸʔʞΐϒℋℐℒℛℬℰℱℳ⅓-⅞↜↝⇅⇵∟∬∭∯∰∱∻∾≆≋≌≙≛≸≹⊧⊨⊫⊶⊷⊹⊾⋘⋙⋨⋰⌆⌕♩♭♮♯⨏⨖"
+    "\u0400-\u04ff\U0001d000-\U0001dfff]"
+)
+NEEDS_T1 = "«»ÐÞðþĄąĐđĘęĮįŊŋŲų˛‚„‹›"  # letters that LaTeX's default encoding lacks
+NEEDS_AMSSYMB = re.compile("[ϰ϶‵\u2100-\u2211\u2213-\u2263\u2266-\u2bff]")
+OWN_COMMANDS = {
+    **{character: f"{{{character}}}" for character in "[]*"},  # after \\ they would be options
+    **{"|": r"\textbar{}", "±": r"$\pm$", "×": r"$\times$", "−": "$-$", "‑": "-"},
+    **{"“": "``", "”": "''", "‘": "`", "’": "'", "–": "--", "—": "---"},
+}
+
+
+@dataclass(frozen=True)
+class Float:
+    """One grid, with every part in LaTeX."""
+
+    caption: str
+    label: str
+    columns: str
+    header: str
+    lines: list[str]
+    notes: list[str]
+
+
+def escaped(text: object) -> str:
+    """What pdflatex cannot set becomes its code point there, and stays itself in XeLaTeX."""
+    normal = unicodedata.normalize("NFC", " ".join(str(text).splitlines()))
+    return "".join(map(_character, normal.replace("--", "-\0-"))).replace("\0", "{}")
+
+
+@cache
+def _character(c: str) -> str:
+    command = None if RARE_FONTS.match(c) else get_builtin_uni2latex_dict().get(ord(c))
+    if c in OWN_COMMANDS or c == "\0":
+        return OWN_COMMANDS.get(c, c)
+    if c in NEEDS_T1:
+        return rf"{{\fontencoding{{T1}}\selectfont{command}}}"
+    if command:
+        return command + "{}" * command[-1].isalpha()
+    if not c.isprintable():
+        return " "
+    # Only the Unicode engines, XeTeX and LuaTeX, know \Umathchar.
+    return c if c.isascii() else rf"\ifdefined\Umathchar {c}\else(U+{ord(c):04X})\fi{{}}"
+
+
+def document(template: str, tables: list[tuple[Results, Page]]) -> str:
+    groups = [_floats(results, page) for results, page in tables]
+    text = str([page for _, page in tables]) + str([r.definition.get("latex") for r, _ in tables])
+    packages = ["booktabs", "graphicx", *["amssymb"] * bool(NEEDS_AMSSYMB.search(text))]
+    return render(template, groups=groups, packages=",".join(packages))
+
+
+def _floats(results: Results, page: Page) -> list[Float]:
+    options = LATEX_DEFAULTS | results.definition.get("latex", {})
+    label = options["label"] or "tab:" + re.sub(r"[^A-Za-z0-9_.-]", "-", page.name)
+    # No setting removes a warning.
+    warning = rf" \textbf{{{escaped(page.warning)}}}" * bool(page.warning)
+    main, explanation = _for_a_paper(results, page.main, options)
+    caption = escaped(options["caption"] or f"{page.title}. {explanation}") + warning
+    notes = [main.legend, *page.notes] * options["notes"]
+    floats = [_float(main, caption, label, notes, options["digits"], options["transpose"])]
+    for grid in page.others * options["claims"]:
+        caption = escaped(f"{page.title}. {grid.caption}") + warning
+        notes = [grid.legend] * options["notes"]
+        floats.append(_float(grid, caption, f"{label}-{grid.name}", notes, options["digits"]))
+    return floats
+
+
+def _for_a_paper(results: Results, grid: Grid, options: dict[str, Any]) -> tuple[Grid, str]:
+    """The main grid and its caption, which states the number of trials if all cells share it."""
+    lines = [line for line in grid.lines if options["published"] or line.kind == "ours"]
+    numbers = [cell for line in lines for cell in line.cells if isinstance(cell, Number)]
+    counts, ranks = {n.trials for n in numbers if n.trials}, {n.standing for n in numbers}
+    caption, spread = f"Measured {METRICS[results.metric]} in %", ", mean ± std (trials)"
+    if len(counts) == 1:
+        spread = " on one split" if counts == {1} else f", mean ± std of {min(counts)} trials"
+        lines = [replace(line, cells=list(map(_without_count, line.cells))) for line in lines]
+    across = "row" if options["transpose"] else "column"
+    caption += f"{spread}. {across.capitalize()}s: {results.definition['column_title']}."
+    if BEST in ranks:
+        rivals = " without outside data" * bool(results.outside_rows)
+        caption += f" Bold: the best of its {across}{rivals}."
+    if BELOW_BEST in ranks:
+        caption += " †: significantly below the best (paired test at 5%, Holm's correction)."
+    if not options["published"]:
+        grid, lines = replace(grid, legend=""), [replace(x, opens_group=False) for x in lines]
+    header = [results.definition["column_title"] if options["transpose"] else grid.header[0]]
+    return replace(grid, header=header + grid.header[1:], lines=lines), caption
+
+
+def _without_count(cell: str | Number) -> str | Number:
+    return replace(cell, trials=None) if isinstance(cell, Number) else cell
+
+
+def _float(
+    grid: Grid, caption: str, label: str, notes: list[str], digits: int, transpose: bool = False
+) -> Float:
+    """A column of numbers is two in LaTeX, so that they align where the figure ends."""
+    lines = [Line(list(grid.header)), *grid.lines]
+    cells = [[(cell, line.kind) for cell in line.cells] for line in lines]
+    if transpose:
+        cells = list(map(list, zip(*cells, strict=True)))
+    numeric = [any(isinstance(c, Number) for c, _ in column) for column in zip(*cells, strict=True)]
+    header, *body = (
+        " & ".join(_cell(*cell, digits, double) for cell, double in zip(row, numeric, strict=True))
+        + r" \\"
+        for row in cells
+    )
+    for number, line in enumerate([] if transpose else grid.lines):
+        gap = "\\addlinespace\n" * (line.opens_group and number > 0)
+        body[number] = gap + r"\quad " * (line.kind != grid.lines[0].kind) + body[number]
+    columns = "".join("r@{}l" if double else "l" for double in numeric)
+    return Float(caption, label, columns, header, body, [escaped(note) for note in notes if note])
+
+
+def _cell(cell: str | Number, kind: str, digits: int, double: bool) -> str:
+    def styled(text: str, bold: bool = False) -> str:
+        command = "textit" if kind == "published" else "textbf" if bold else ""
+        return rf"\{command}{{{text}}}" if command and text else text
+
+    if not isinstance(cell, Number):
+        text = styled(escaped(cell))
+        return (rf"\multicolumn{{2}}{{c}}{{{text}}}" if text else "&") if double else text
+    figure, tail = map(escaped, cell.parts(digits))
+    tail = styled(re.sub("^ ", "~", tail)) + r"$^\dagger$" * (cell.standing == BELOW_BEST)
+    return f"{styled(figure, cell.standing == BEST)} & {tail}"

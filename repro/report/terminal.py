@@ -1,0 +1,63 @@
+"""The cells that a run was asked for, as plain text."""
+
+import textwrap
+import unicodedata
+from collections.abc import Collection
+
+from repro.experiment.results import Place
+from repro.report.folder import records
+from repro.report.grid import Grid, Line
+from repro.report.layout import lay_out
+from repro.report.results import Results
+from repro.report.summary import summarise
+
+WIDTH = 100
+
+
+def for_terminal(results: Results, shown: Collection[Place]) -> str:
+    page = lay_out(results, shown)
+    grids = [page.main, *page.others, _geometry(results, shown)]
+    notes = "\n".join(_wrapped(note, "- ") for note in page.notes)
+    blocks = [*map(_wrapped, (page.title, page.warning)), *map(_aligned, grids), notes]
+    return "\n\n".join(filter(None, blocks))
+
+
+def _geometry(results: Results, shown: Collection[Place]) -> Grid:
+    """What the settings came to on these images. A row's columns share a line where they agree."""
+    lines: dict[tuple[str, ...], list[str]] = {}
+    for cell in records(summarise(results).loc[list(shown)].reset_index()):
+        if cell["n_features"] is not None:
+            found = results.cells[cell["row"], cell["column"]].get("geometry") or {}
+            blocks = "×".join(map(str, found.get("blocks", [])))
+            key = cell["row"], str(found.get("stride", "")), blocks, f"{cell['n_features']:,}"
+            lines.setdefault(key, []).append(results.columns[cell["column"]])
+    rows = [row for row, *_ in lines]
+    body = [
+        Line([results.label(row) + f" in {', '.join(columns)}" * (rows.count(row) > 1), *values])
+        for (row, *values), columns in lines.items()
+    ]
+    header = ["Method", "Block stride", "Blocks", "Features"]
+    return Grid("geometry", "Geometry on these images.", header, body)
+
+
+def _printable(text: object) -> str:
+    """A line break or an escape code in a name must not move the cursor."""
+    return "".join(" " if unicodedata.category(c) == "Cc" else c for c in str(text))
+
+
+def _wrapped(text: str, bullet: str = "") -> str:
+    indent = " " * len(bullet)
+    return textwrap.fill(_printable(text), WIDTH, initial_indent=bullet, subsequent_indent=indent)
+
+
+def _aligned(grid: Grid) -> str:
+    if not grid.lines:
+        return ""
+    rows = [list(map(_printable, grid.header))]
+    for line in grid.lines:
+        first, *rest = map(_printable, line.cells)
+        rows.append(["  " * (line.kind != grid.lines[0].kind) + first, *rest])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    rows.insert(1, ["-" * width for width in widths])
+    body = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    return "\n".join(filter(None, [_wrapped(grid.caption), *body, _wrapped(grid.legend)]))
