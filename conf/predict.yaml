@@ -1,4 +1,4 @@
-defaults: [command, _self_]
+defaults: [command, new_images, _self_]
 model: ???
 images: ???
 output: null # standard output

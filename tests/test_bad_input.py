@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
-from repro.data.own import listing
+from repro.data.own import manifest
 from tests.conftest import stored
-from tests.samples import save, textures, write_class_folders
+from tests.samples import save, textures
 
 CUSTOM = ("run", "table=custom", "rows=[pcanet]")
 
@@ -102,12 +102,6 @@ def test_a_wrong_table_is_explained(repro, old, new, expected):
     assert expected in repro.refuses("run", "--config-dir", "mine", "table=own")
 
 
-def test_sixteen_bits_that_are_hardly_used_are_refused(repro):
-    images, labels = textures(2, 3)
-    write_class_folders(Path("set"), images.astype(np.uint16) * 16, labels)
-    assert "use about 12 or fewer" in repro.refuses(*CUSTOM, "dataset.path=set")
-
-
 def png_claiming(side):
     def chunk(content):
         return struct.pack(">I", len(content) - 4) + content + zlib.crc32(content).to_bytes(4)
@@ -146,7 +140,7 @@ def test_folders_that_are_no_data_set(repro, photos):
 
 
 def test_too_many_images_are_refused_unread(repro, photos, monkeypatch):
-    monkeypatch.setattr(listing, "MOST_IMAGES", 17)
+    monkeypatch.setattr(manifest, "MOST_IMAGES", 17)
     (photos / "ant" / "00.png").write_bytes(b"")
     assert "more than 17 images" in repro.refuses(*CUSTOM, "dataset.path=photos")
 
@@ -160,9 +154,11 @@ def test_too_many_images_are_refused_unread(repro, photos, monkeypatch):
         ),
         (lambda x, y: {"images": x, "labels": 0 * y}, "holds only the class '0'"),
         (lambda x, y: {"images": x, "labels": y[1:]}, "17 labels for 18 images"),
-        (lambda x, y: {"images": x, "labels": y.astype(object)}, "pickled"),
-        (lambda x, y: {"x": x, "labels": y}, "has no 'images'"),
-        (lambda x, y: {"images": x.reshape(18, -1), "labels": y}, "shape (18, 256)"),
+        (lambda x, y: {"images": x, "labels": y.astype(object)}, "np.asarray(labels).astype(str)"),
+        (lambda x, y: {"z": x, "labels": y}, "dataset.image_key"),
+        (lambda x, y: {"images": x.reshape(18, -1)[:, 1:], "labels": y}, "dataset.stored_shape"),
+        (lambda x, y: {"images": x, "labels": np.where(y, y, np.inf)}, "infinite labels"),
+        (lambda x, y: {"images": x, "labels": np.ones((18, 3))}, "not one-hot"),
     ],
 )
 def test_a_bad_array_file_is_named(repro, change, expected):

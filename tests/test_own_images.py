@@ -9,7 +9,8 @@ import pytest
 from PIL import ExifTags, Image
 from scipy.io import savemat
 
-from repro.data.readers.custom import default_shape, read
+from repro.data.own.pixels import default_shape
+from repro.data.readers.custom import read
 from repro.data.splits import make_split
 from tests.conftest import records
 from tests.samples import save, textures, write_class_folders
@@ -46,7 +47,7 @@ def deep(image):
     [
         *(
             (suffix, Image.fromarray)
-            for suffix in (".png", ".PNG", ".pgm", ".bmp", ".tif", ".TIFF")
+            for suffix in (".png", ".PNG", ".pgm", ".bmp", ".tif", ".TIFF", ".gif", ".tga", ".jp2")
         ),
         *((".png", in_mode(mode)) for mode in ("RGB", "RGBA", "LA", "P")),
         (".tif", in_mode("CMYK")),

@@ -1,6 +1,25 @@
+# docs/own-images.md has examples of each setting.
 name: custom
 title: your images
 reader: repro.data.readers.custom:read
 own: true
-path: ??? # class folders, a CSV of path,label, an .npz, a .mat, or a folder of six .npy files
+path: ??? # a folder, an archive, a table, or a file of arrays
 size: null # a side, or [height, width]; null keeps the shape, with sides from 16 to 64
+
+exclude: null # files or folders to leave out, as in [masks,*_old.png]
+labels: null # folders or names; null is class folders, or a label file inside
+label_pattern: null # a regular expression, whose group is the label in a file's name
+skip_unreadable: false
+
+encoding: utf-8 # of tables, and of the names in a zip
+image_key: null # a column or an array; null goes by the usual names
+label_key: null
+group_key: null
+split_key: null
+image_dir: null # where a table's images lie; null is the table's folder
+
+stored_shape: null # of images stored as flat rows; null is square
+pixel_order: null # of flat rows: rows or columns; null is columns in a .mat, else rows
+pixel_range: null # [black, white] of pixels that are not bytes; null is found from the set
+page: null # of a stack, from 0
+channels: null # one or three of a file's channels, from 0

@@ -14,6 +14,7 @@ usage: repro COMMAND [KEY=VALUE ...]
   run table=orl                      run what is missing, print the table, write its files
   list                               the tables, their data's state and the trials done
   data fetch|verify NAME...          download or check data sets
+  data show dataset.path=PATH        what was understood of your images, and a contact sheet
   reproduce-all                      every table whose data is there or can be had
   report                             render index.html and tables.tex from the results
   fit dataset.path=PATH model=FILE   train one model on your own images

@@ -1,20 +1,27 @@
-"""`repro data fetch|verify NAME…`."""
+"""`repro data fetch|verify NAME…`, and the way to `repro data show`."""
 
 import sys
 
+from repro import resources
 from repro.cli import config, explain
 from repro.cli.config import Settings
 from repro.data.sources import Places, located, obtain
 from repro.errors import InputError, UnavailableError, unknown
 
-ACTIONS = ("fetch", "verify")
+ACTIONS = ("fetch", "verify", "show")
 
 
 def main(arguments: list[str]) -> int:
     known = [name for name in config.names("dataset") if name != "custom"]
-    usage = f"repro data fetch|verify NAME... [KEY=VALUE ...]\n\nNames: all, {', '.join(known)}"
+    usage = (
+        "repro data fetch|verify NAME... [KEY=VALUE ...]\n"
+        "       repro data show dataset.path=PATH | NAME\n\n"
+        f"Names: all, {', '.join(known)}"
+    )
     overrides = [argument for argument in arguments if "=" in argument or argument.startswith("-")]
     words = [argument for argument in arguments if argument not in overrides]
+    if words[:1] == ["show"]:
+        return _show(words[1:], overrides, known)
     config.command_settings("data", overrides, usage)
     if len(words) < 2:
         raise InputError("say what to do and to which data set, as in: repro data fetch orl")
@@ -26,11 +33,24 @@ def main(arguments: list[str]) -> int:
     for name in known if "all" in words else words[1:]:
         settings = config.compose("data", [f"dataset={name}", *overrides])
         try:
-            print(f"{name}: {_check(settings['dataset'], config.places_of(settings), words[0])}")
+            with resources.limited(config.limits_of(settings)):
+                report = _check(settings["dataset"], config.places_of(settings), words[0])
+            print(f"{name}: {report}")
         except (InputError, OSError) as error:
             print(f"{name}: {explain(error) or error}", file=sys.stderr)
             failed = True
     return int(failed)
+
+
+def _show(names: list[str], overrides: list[str], known: list[str]) -> int:
+    from repro.cli.show import show
+
+    if len(names) > 1 or not set(names) <= set(known):
+        raise InputError(
+            f"give your own images as dataset.path={names[-1]}, or name one of {', '.join(known)}"
+        )
+    show(names[0] if names else None, overrides)
+    return 0
 
 
 def _check(dataset: Settings, places: Places, action: str) -> str:

@@ -47,25 +47,27 @@ def fit(arguments: list[str]) -> None:
 def predict(arguments: list[str]) -> None:
     usage = "repro predict model=FILE images=PATH [output=FILE]"
     settings = config.command_settings("predict", arguments, usage)
-    from repro.data.own.unlabelled import Unlabelled
+    from repro.data.own.options import Options
+    from repro.data.own.source import open_manifest
+    from repro.data.own.unlabelled import NewImages
     from repro.model.file import load
     from repro.report.escaping import to_csv
 
+    source, options = config.path_of(settings, "images"), Options.of(settings["dataset"])
+    inputs = [config.path_of(settings, "model"), source]
+    output = Output.of(settings, "output", inputs) if settings["output"] else None
     with resources.limited(config.limits_of(settings)):
         model = load(config.path_of(settings, "model"))
-        images = Unlabelled.find(config.path_of(settings, "images"))
-        output = (
-            Output.of(settings, "output", [config.path_of(settings, "model"), *images.files])
-            if settings["output"]
-            else None
-        )
-        labels = [
-            label for batch in images.batches(model.example) for label in model.predict(batch)
-        ]
-    for note in images.notes:
+        images = NewImages(source, options, model.example)
+        with open_manifest(source, options, labelled=False) as manifest:
+            lines = [
+                {"path": manifest.prefix + name, "label": label}
+                for batch, pixels in images.batches(manifest)
+                for name, label in zip(batch.frame["name"], model.predict(pixels), strict=True)
+            ]
+    for note in *manifest.notes, *images.notes():
         print(note, file=sys.stderr)
-    pairs = zip(images.names, labels, strict=True)
-    text = to_csv(("path", "label"), ({"path": name, "label": label} for name, label in pairs))
+    text = to_csv(("path", "label"), lines)
     if output:
         with output.replacing() as path:
             write_text(path, text)
@@ -76,18 +78,21 @@ def predict(arguments: list[str]) -> None:
 def inspect(arguments: list[str]) -> None:
     usage = "repro inspect model=FILE [images=PATH] [output=FILE]"
     settings = config.command_settings("inspect", arguments, usage)
-    from repro.data.own.unlabelled import Unlabelled
+    from repro.data.own.options import Options
+    from repro.data.own.source import open_manifest
+    from repro.data.own.unlabelled import NewImages
     from repro.model.file import load
     from repro.report.figures.canvas import write_figure
     from repro.report.figures.network import anatomy
 
     model = load(config.path_of(settings, "model"))
-    images = Unlabelled.find(config.path_of(settings, "images")) if settings["images"] else None
     settings["output"] = settings["output"] or f"{settings['model']}.png"
-    output = Output.picture(
-        settings, "output", [config.path_of(settings, "model"), *(images.files if images else [])]
-    )
-    image = next(images.batches(model.example))[0] if images else model.example
+    inputs = [config.path_of(settings, key) for key in ("model", "images") if settings[key]]
+    output, image = Output.picture(settings, "output", inputs), model.example
+    if settings["images"]:
+        source, options = config.path_of(settings, "images"), Options.of(settings["dataset"])
+        with open_manifest(source, options, labelled=False) as manifest:
+            image = next(NewImages(source, options, model.example).batches(manifest))[1][0]
     with output.replacing() as path:
         write_figure(anatomy(model.network, model.views(image[None])), path)
     for kind, values in model.settings.items():

@@ -1,86 +1,195 @@
-"""NumPy and MATLAB files. Nothing is unpickled."""
+"""NumPy, MATLAB, HDF5 and IDX files. An array is read when asked for, and nothing is unpickled."""
 
+import gzip
+import re
 import zipfile
 import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from math import prod
 from pathlib import Path
+from tokenize import TokenError
+from typing import Any
 
 import numpy as np
 
+from repro import resources
 from repro.errors import InputError
 
-DAMAGE = OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error
+DAMAGE = OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error, TokenError
+ARRAY_FILES = (".npz", ".npy", ".mat", ".h5", ".hdf5")
+IDX_NAME = re.compile(r"(.*?)[-._]idx\d[-._]ubyte(\.gz)?", re.IGNORECASE)
+Loaders = dict[str, Callable[[], np.ndarray]]
+
+
+def is_array_file(name: str) -> bool:
+    return name.lower().endswith(ARRAY_FILES) or bool(IDX_NAME.fullmatch(name))
+
+
+def arrays_in(path: Path) -> Loaders:
+    """What reads each of a file's arrays, by name. A file of one array names it "array"."""
+    with _reading(path):
+        if IDX_NAME.fullmatch(path.name):
+            return {"array": partial(read_idx, path)}
+        if path.suffix.lower() in (".mat", ".h5", ".hdf5"):
+            import h5py
+
+            path.open("rb").close()  # so that a missing file is not called damaged
+            sized = _hdf5(path) if h5py.is_hdf5(path) else _matlab(path)
+        elif zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                sizes = {m.filename.removesuffix(".npy"): m.file_size for m in archive.infolist()}
+            sized = {name: (size, partial(_from_npz, path, name)) for name, size in sizes.items()}
+        else:
+            sized = {"array": (path.stat().st_size, partial(_from_npy, path))}
+    return {name: partial(_load, path, *entry) for name, entry in sized.items()}
 
 
 def read_arrays(path: Path, *required: str) -> dict[str, np.ndarray]:
-    """The arrays of an .npz or .mat file by name; an .npy file's is named "array"."""
-    from scipy.io import loadmat
-    from scipy.io.matlab import MatReadError
-
-    try:
-        with path.open("rb") as file:
-            loaded = loadmat(file) if path.suffix.lower() == ".mat" else np.load(file)
-            arrays = {"array": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
-    except (FileNotFoundError, PermissionError):
-        raise
-    except NotImplementedError:
-        raise InputError(f"{path} is a MATLAB 7.3 file: save it again with -v7") from None
-    except (*DAMAGE, IndexError, MatReadError):
+    loaders = arrays_in(path)
+    if missing := [name for name in required if name not in loaders]:
         raise InputError(
-            f"{path} is damaged, or holds pickled objects: save it as arrays of numbers or text"
-        ) from None
-    arrays = {name: array for name, array in arrays.items() if not name.startswith("__")}
-    if missing := [name for name in required if name not in arrays]:
-        raise InputError(
-            f"{path} has no '{missing[0]}': it holds {', '.join(arrays) or 'nothing'}, "
+            f"{path} has no '{missing[0]}': it holds {', '.join(loaders) or 'nothing'}, "
             f"and needs {' and '.join(required)}"
         )
-    return arrays
+    return {name: loaders[name]() for name in required}
 
 
 def read_array(path: Path) -> np.ndarray:
     return read_arrays(path, "array")["array"]
 
 
-def checked_pixels(array: np.ndarray, source: Path) -> np.ndarray:
-    """Bytes as they are, other numbers as float32."""
-    if not isinstance(array, np.ndarray) or array.dtype.kind not in "buif" or array.size <= 1:
+def read_idx(path: Path) -> np.ndarray:
+    """MNIST's format: the type, the number of axes, their lengths, and then bytes."""
+    with _reading(path), gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
+        *mark, axes = file.read(4)
+        if mark != [0, 0, 8]:
+            raise ValueError("no IDX file of bytes")
+        shape = np.frombuffer(file.read(4 * axes), ">u4").tolist()
+        _require_room(2 * prod(shape), path)
+        return np.frombuffer(file.read(), np.uint8).reshape(shape)
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    from scipy.io.matlab import MatReadError
+
+    try:
+        yield
+    except (FileNotFoundError, PermissionError, InputError):
+        raise
+    except (*DAMAGE, LookupError, TypeError, MatReadError) as error:
+        raise InputError(
+            f"{path} is truncated or damaged, or holds pickled objects: "
+            "get it again, or save it as arrays of numbers or text"
+        ) from error
+
+
+def _require_room(size: int, path: Path) -> None:
+    resources.require_memory(size, f"reading {path}", "use a sample of its images")
+
+
+def _load(path: Path, size: int, read: Callable[[], np.ndarray]) -> np.ndarray:
+    _require_room(size, path)
+    with _reading(path):
+        return np.asarray(read())
+
+
+def _from_npy(path: Path) -> np.ndarray:
+    with path.open("rb") as file:
+        return np.lib.format.read_array(file)
+
+
+def _from_npz(path: Path, name: str) -> np.ndarray:
+    with np.load(path) as archive:
+        try:
+            return archive[name]
+        except ValueError as error:
+            if "allow_pickle" not in str(error):
+                raise
+            raise InputError(
+                f"{path}: '{name}' holds pickled objects, which are never loaded: save text as "
+                f"np.asarray({name}).astype(str), and images as one array of numbers"
+            ) from None
+
+
+def _matlab(path: Path) -> dict[str, tuple[int, Callable[[], np.ndarray]]]:
+    from scipy.io import loadmat, whosmat
+
+    def read(name: str) -> np.ndarray:
+        return loadmat(path, variable_names=[name])[name]
+
+    widths = {"uint8": 1, "int8": 1, "logical": 1, "uint16": 2, "int16": 2, "single": 4}
+    return {
+        name: (prod(shape) * widths.get(kind, 8), partial(read, name))
+        for name, shape, kind in whosmat(path)
+    }
+
+
+def _hdf5(path: Path) -> dict[str, tuple[int, Callable[[], np.ndarray]]]:
+    """MATLAB's -v7.3 files are HDF5."""
+    import h5py
+
+    def value(entry: Any) -> np.ndarray:
+        if (kind := entry.attrs.get("MATLAB_class")) is None:
+            return entry[()]
+        array = entry[()].T  # MATLAB counts its axes from the other end
+        if kind == b"cell":
+            return np.array([value(entry.file[cell]).squeeze() for cell in array.ravel()])
+        return np.array(["".join(map(chr, row)) for row in array]) if kind == b"char" else array
+
+    def read(name: str) -> np.ndarray:
+        with h5py.File(path) as file:
+            return value(file[name])
+
+    with h5py.File(path) as file:
+        entries = ((name, e) for name, e in file.items() if isinstance(e, h5py.Dataset))
+        return {name: (entry.nbytes, partial(read, name)) for name, entry in entries}
+
+
+def check_pixels(array: np.ndarray, source: Path) -> None:
+    if array.dtype.kind not in "buif" or array.size <= 1:
         raise InputError(
             f"{source} holds no numeric pixels: save the images as a full array of numbers"
         )
-    if array.dtype == np.uint8:
-        return array
-    with np.errstate(over="ignore"):
-        array = array.astype(np.float32)
-    if not (finite := np.isfinite(array).reshape(len(array), -1).all(axis=1)).all():
-        raise InputError(
-            f"{source} has NaN or infinite pixels, first in image {finite.argmin()} "
-            "(counting from 0): fill them or remove those images"
-        )
+    if array.dtype.kind == "f":
+        each = tuple(range(1, array.ndim))
+        if not (finite := np.isfinite(array.min(each)) & np.isfinite(array.max(each))).all():
+            raise InputError(
+                f"{source} has NaN or infinite pixels, first in image {finite.argmin()} "
+                "(counting from 0): fill them or remove those images"
+            )
+
+
+def checked_pixels(array: np.ndarray, source: Path) -> np.ndarray:
+    """Bytes as they are, other numbers as float32."""
+    if array.dtype != np.uint8 and array.dtype.kind in "buif":
+        _require_room(array.nbytes + 4 * array.size, source)
+        with np.errstate(over="ignore"):
+            array = array.astype(np.float32, copy=False)
+    check_pixels(array, source)
     return array
 
 
-def checked_labels(array: np.ndarray, count: int, source: Path) -> np.ndarray:
-    """One label an image, with whole floats as integers and bytes as text."""
+def checked_labels(array: np.ndarray, count: int, source: Path, what: str = "labels") -> np.ndarray:
+    """One value an image, with whole floats as integers and bytes as text."""
     if array.size != count:
-        raise InputError(
-            f"{source} has {array.size} labels for {count} images: give one label each"
-        )
+        raise InputError(f"{source} has {array.size} {what} for {count} images: give one each")
     array = array.ravel()
     if array.dtype.kind == "f":
-        if not np.isfinite(array).all():
-            raise InputError(f"{source} has NaN labels: label or remove those images")
+        if not (finite := np.isfinite(array)).all():
+            raise InputError(
+                f"{source} has NaN or infinite {what}, first for image {finite.argmin()} "
+                "(counting from 0): label or remove those images"
+            )
         return array.astype(int) if (array % 1 == 0).all() else array
-    if array.dtype.kind == "O":  # a MATLAB cell array
-        return np.array([str(np.squeeze(cell)) for cell in array])
-    return np.char.decode(array) if array.dtype.kind == "S" else array
-
-
-def square_images(rows: np.ndarray, source: Path) -> np.ndarray:
-    """Deng Cai's layout: each row of `fea` is a square image in column-major order."""
-    side = round(rows.shape[1] ** 0.5)
-    if rows.ndim != 2 or side * side != rows.shape[1]:
-        raise InputError(
-            f"{source}: fea has shape {rows.shape}, whose rows are no square images: "
-            "save them as an .npz with images of shape (n, height, width)"
+    if array.dtype.kind == "O":  # a cell array of MATLAB, or strings of HDF5
+        cells = (np.squeeze(cell) for cell in array)
+        array = np.array(
+            [c.item() if c.dtype.kind == "S" else str(c) if c.size else "" for c in cells]
         )
-    return np.ascontiguousarray(rows.reshape(-1, side, side).transpose(0, 2, 1))
+    if array.dtype.kind == "S":
+        with _reading(source):
+            array = np.char.decode(array)
+    return np.char.strip(array) if array.dtype.kind == "U" else array  # MATLAB pads with spaces

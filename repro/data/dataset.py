@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,12 @@ class Dataset:
     groups: np.ndarray | None = None  # (n,) the object or person shown
     notes: tuple[str, ...] = ()
     caveat: str = ""  # why results on these images may not be compared with the paper's
+    image_names: np.ndarray | None = None  # (n,) of the user's own images, for messages
+    group_gap: str = ""  # where an image lacks a group, if that is why `groups` is None
+    reading: dict[str, Any] = field(default_factory=dict)  # settings that a model must keep
+
+    def name_of(self, row: int) -> str:
+        return f"#{row}" if self.image_names is None else str(self.image_names[row])
 
     @classmethod
     def named(cls, images: np.ndarray, names: Sequence[Any] | np.ndarray, **rest: Any) -> "Dataset":
@@ -37,3 +43,9 @@ class Dataset:
             content.update(np.ascontiguousarray(self.images).data)
         content.update(self.labels.astype("<i8").tobytes())
         return content.hexdigest()
+
+
+def image_digests(images: np.ndarray) -> np.ndarray:
+    """uint64 (n,), equal for images with the same pixels."""
+    hashes = (hashlib.blake2b(image.tobytes(), digest_size=8).digest() for image in images)
+    return np.frombuffer(b"".join(hashes), "<u8")

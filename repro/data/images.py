@@ -1,108 +1,91 @@
-"""Image files as 8-bit arrays, however they were saved."""
+"""Many image files as one array of bytes, and resizing."""
 
-import bz2
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from math import prod
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
+from PIL import Image
 from tqdm import tqdm
 
 from repro import resources
+from repro.data.decoding import BadImageError, Shape, opened
 from repro.errors import InputError
 
-SUFFIXES = (
-    *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".pgm", ".ppm", ".pnm"),
-    *(".bmp", ".tif", ".tiff", ".webp"),
-)
-FORMATS = ("PNG", "JPEG", "PPM", "BMP", "TIFF", "WEBP")
-Shape = tuple[int, int]
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
-    try:
-        with (
-            warnings.catch_warnings(action="ignore"),
-            bz2.open(path) if path.suffix == ".bz2" else path.open("rb") as file,
-            Image.open(file, formats=FORMATS) as image,
-        ):
-            yield image
-    except Image.DecompressionBombError:
-        most = 2 * (Image.MAX_IMAGE_PIXELS or 0) // 10**6
-        raise InputError(f"{path} has more than {most} megapixels: shrink or remove it") from None
-    except (InputError, FileNotFoundError, PermissionError):
-        raise
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
-        raise InputError(
-            f"{path} is truncated, damaged or no image: replace or remove it"
-        ) from error
+Item = TypeVar("Item")
+MOST_NAMED_FILES = 200
 
 
 def upright_shape(path: Path) -> Shape:
-    with _opened(path) as image:
-        w, h = image.size
-        # Pillow turns TIFFs itself; orientations 5 to 8 exchange the sides.
-        turned = image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation, 1) > 4
-    return (w, h) if turned else (h, w)
-
-
-def has_sixteen_bits(path: Path) -> bool:
-    with _opened(path) as image:
-        return image.mode.startswith("I")
+    with opened(path) as picture:
+        return picture.shape
 
 
 def open_image(path: Path, mode: str) -> Image.Image:
     """Upright and in mode "L" or "RGB". Sixteen bits are scaled; transparency shows white."""
-    with _opened(path) as opened:
-        image = ImageOps.exif_transpose(opened)
-        if image.mode[0] in "IF":
-            pixels, white = np.asarray(image), 1 if image.mode == "F" else 65535
-            if not 0 <= pixels.min() <= pixels.max() <= white:
-                raise InputError(
-                    f"{path} has pixels that are NaN or outside 0 to {white}: "
-                    "save it with 8 or 16 bits, or pass the images as an .npz"
-                )
-            image = Image.fromarray(np.rint(pixels * (255 / white)).astype(np.uint8))
-        if image.has_transparency_data:
-            paper = Image.new("RGBA", image.size, "white")
-            image = Image.alpha_composite(paper, image.convert("RGBA"))
-        return image.convert(mode)
+    with opened(path) as picture:
+        return picture.flattened(mode)
+
+
+def with_progress(items: Iterable[Item], what: str) -> Iterable[Item]:
+    return tqdm(items, what, delay=2, leave=False, disable=None)
+
+
+def empty_stack(layout: Sequence[int], dtype: type = np.uint8, held: int = 0) -> np.ndarray:
+    """Room for (n, h, w[, channels]) images, if it fits the limit beside `held` bytes."""
+    n, h, w, *_ = layout
+    resources.require_memory(
+        held + prod(layout) * np.dtype(dtype).itemsize,
+        f"holding {n:,} images of {h}×{w} pixels",
+        "lower dataset.size",
+    )
+    return np.empty(layout, dtype)
 
 
 def read_images(paths: Sequence[Path], mode: str, shape: Shape | None = None) -> np.ndarray:
     """uint8 (n, h, w[, 3]), resized bicubically to `shape`. Without one, all must be alike."""
     h, w = shape or upright_shape(paths[0])
-    layout = (len(paths), h, w, 3) if mode == "RGB" else (len(paths), h, w)
-    if (size := prod(layout)) > resources.current().memory:
-        raise InputError(
-            f"{len(paths):,} images of {h}×{w} pixels take {size / resources.GB:.1f} GB: "
-            "lower dataset.size, or raise memory_gb"
-        )
-    out = np.empty(layout, np.uint8)
-    for i, path in enumerate(tqdm(paths, "reading images", delay=2, leave=False, disable=None)):
-        image = open_image(path, mode)
+    out, bad = empty_stack((len(paths), h, w, 3) if mode == "RGB" else (len(paths), h, w)), []
+    for i, path in enumerate(with_progress(paths, "reading images")):
+        try:
+            image = open_image(path, mode)
+        except BadImageError as error:
+            bad.append(error)
+            continue
         if shape is None and image.size != (w, h):
             raise InputError(
                 f"{path} is {image.width}×{image.height}, but {paths[0].name} is {w}×{h}: "
                 "replace the wrong one"
             )
         out[i] = np.asarray(image.resize((w, h), Image.Resampling.BICUBIC))
+    if bad:
+        raise InputError(f"{describe_bad(bad)}: replace them")
     return out
+
+
+def describe_bad(errors: Sequence[BadImageError]) -> str:
+    """All bad files at once, so that mending them does not take a run each."""
+    by_fault = defaultdict(list)
+    for error in errors[:MOST_NAMED_FILES]:
+        by_fault[error.fault].append(str(error.path))
+    listed = "; ".join(f"{', '.join(paths)} ({fault})" for fault, paths in by_fault.items())
+    more = len(errors) - MOST_NAMED_FILES
+    return f"{len(errors):,} file(s) cannot be read: {listed}" + f"; and {more:,} more" * (more > 0)
 
 
 def resize(images: np.ndarray, shape: Shape) -> np.ndarray:
     """Bicubic, a channel at a time. Bytes stay bytes; other types become float32."""
     if images.shape[1:3] == shape:
         return images
-    if images.ndim == 4:
-        return np.stack([resize(plane, shape) for plane in np.moveaxis(images, 3, 0)], axis=3)
-    planes = images if images.dtype == np.uint8 else images.astype(np.float32)
-    resized = (Image.fromarray(p).resize(shape[::-1], Image.Resampling.BICUBIC) for p in planes)
-    return np.stack(list(map(np.asarray, resized)))
+    dtype = np.uint8 if images.dtype == np.uint8 else np.float32
+    out = empty_stack((len(images), *shape, *images.shape[3:]), dtype, images.nbytes)
+    for image, resized in zip(images, out, strict=True):
+        for channel in np.ndindex(image.shape[2:]):
+            plane = Image.fromarray(image[..., *channel].astype(dtype))
+            resized[..., *channel] = plane.resize(shape[::-1], Image.Resampling.BICUBIC)
+    return out
 
 
 def enlargement_note(source: Shape, shape: Shape) -> tuple[str, ...]:

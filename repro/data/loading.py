@@ -2,6 +2,8 @@
 
 import hashlib
 import inspect
+import json
+from collections.abc import Callable
 from dataclasses import fields, replace
 from pathlib import Path
 from pkgutil import resolve_name
@@ -16,6 +18,7 @@ from repro.data.images import Shape, enlargement_note, resize
 from repro.data.sources import Places, Settings, obtain
 from repro.errors import InputError, require_integer, unknown
 from repro.files import atomic, digest
+from repro.resources import require_memory
 
 LARGEST_SIDE = 1024
 KEYS = (
@@ -28,12 +31,7 @@ def load_dataset(settings: Settings, places: Places) -> Dataset:
     """Read, check and resize. A reader gets the settings that its signature names."""
     shape = wanted_shape(settings.get("size"))
     reader = resolve_name(settings["reader"])
-    offered = settings | {"shape": shape}
-    accepted = inspect.signature(reader).parameters
-    for key in settings.keys() - {*KEYS, *accepted}:
-        raise unknown("setting of dataset", key, [*KEYS, *accepted])
-    options = {name: offered[name] for name in accepted if name in offered}
-    options.pop("folder", None)
+    options = _reader_options(reader, settings | {"shape": shape})
     folder = obtain(settings, places)
     cache = _cache_file(settings, options, folder, places)
     data = _read_cache(cache) if cache else None
@@ -46,6 +44,18 @@ def load_dataset(settings: Settings, places: Places) -> Dataset:
         notes = data.notes + enlargement_note(data.images.shape[1:3], shape)
         data = replace(data, images=resize(data.images, shape), notes=notes)
     return data
+
+
+def _reader_options(reader: Callable[..., Dataset], offered: Settings) -> Settings:
+    """A reader with `**settings` gets all that are not for loading, and checks them itself."""
+    parameters = inspect.signature(reader).parameters.values()
+    accepted = [p.name for p in parameters if p.kind is not p.VAR_KEYWORD]
+    others = [key for key in offered if key not in (*KEYS, *accepted, "shape")]
+    if others and len(accepted) == len(parameters):
+        raise unknown("setting of dataset", others[0], [*KEYS, *accepted])
+    return {
+        name: offered[name] for name in [*accepted, *others] if name in offered.keys() - {"folder"}
+    }
 
 
 def wanted_shape(size: Any) -> Shape | None:
@@ -105,16 +115,21 @@ def _cache_file(settings: Settings, options: Settings, folder: Path, places: Pla
 
 def _write_cache(path: Path, data: Dataset) -> None:
     values = {field.name: getattr(data, field.name) for field in fields(data)}
+    values["reading"] = json.dumps(data.reading)
     with atomic(path) as file:
         np.savez(file, **{name: value for name, value in values.items() if value is not None})
 
 
 def _read_cache(path: Path) -> Dataset | None:
+    if not path.exists():
+        return None
+    require_memory(path.stat().st_size, "reading the data set", "lower dataset.size")
     try:
         with np.load(path) as file:
             values = dict(file)
     except DAMAGE:
         return None
     values |= {name: tuple(values[name].tolist()) for name in ("classes", "notes")}
-    values["caveat"] = str(values["caveat"])
+    values |= {name: str(values[name]) for name in ("caveat", "group_gap")}
+    values["reading"] = json.loads(str(values["reading"]))
     return Dataset(**values)

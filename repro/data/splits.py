@@ -162,10 +162,15 @@ def _by_group(
     data: Dataset, share: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Hold out whole groups: a share of each class's own, or of all if groups span classes."""
+    if data.group_gap:
+        raise InputError(
+            f"{data.group_gap} has no group, and split.kind=groups needs one for every image: "
+            "fill it in"
+        )
     if data.groups is None:
         raise InputError(
             "split.kind=groups needs a group for every image: use class/group/image folders, "
-            "a 'group' column in the CSV, or 'groups' in the .npz"
+            "or name a column or an array with dataset.group_key"
         )
     if not _is_share(share):
         raise InputError(f"split.held_out={share} is not allowed: use a share between 0 and 1")

@@ -1,136 +1,205 @@
-"""A CSV of `path,label`, with optional `group` and `split` columns, as spreadsheets save it."""
+"""A table of images and their labels: which column is which, and the manifest that they give."""
 
-import csv
-import io
-import re
-import unicodedata
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from repro.data.images import SUFFIXES
-from repro.data.own.listing import Entry, check_count, composed, part_named
-from repro.errors import InputError
+import numpy as np
+import pandas as pd
 
+from repro.data.decoding import has_image_suffix
+from repro.data.own.axes import as_stack
+from repro.data.own.locator import Locator
+from repro.data.own.manifest import Manifest, check_count
+from repro.data.own.options import KEYS, Options
+from repro.data.own.tables import FEWEST_PIXELS, Table, read_table
+from repro.data.own.words import TRAIN, part_named, sense, some, squashed
+from repro.errors import InputError, unknown
+
+# A heading of an earlier tuple outranks one of a later.
 HEADINGS = {
-    **dict.fromkeys(("path", "file", "filename", "filepath", "image", "imagepath"), "path"),
-    **dict.fromkeys(("label", "class"), "label"),
-    "group": "group",
-    **dict.fromkeys(("split", "subset", "partition"), "split"),
+    "image": [("path",), ("file", "filename", "filepath", "image", "imagepath"), ("pixels",)],
+    "label": [
+        ("label",),
+        ("class",),
+        ("labels", "classname", "labelname", "category", "target", "species", "diagnosis"),
+        ("classid", "labelid", "categoryid", "emotion", "breed", "y"),
+    ],
+    "group": [("group",), ("groups", "groupid")],
+    "split": [("split",), ("subset", "partition")],
 }
-MOST_TITLE_ROWS = 20
-NO_VALUE = ("NaN", "nan", "NA", "<NA>", "#N/A", "N/A", "n/a")  # as programs write a gap
-Row = tuple[int, list[str]]  # the line's number and its fields
+ID_HEADINGS = ("id", "imageid", "imagename", "img", "imgid", "imgname", "name", "fname", "idcode")
+TRIED_VALUES = 20
+TRUTH = {"0": 0, "1": 1, "false": 0, "true": 1}
 
 
-def read_entries(file: Path) -> list[Entry]:
-    entries, files, spellings = [], dict[Path, int](), dict[str, tuple[str, int]]()
-    for line, record in read_records(file, ("path", "label")):
-        path, label = locate(file, line, record["path"]), record["label"]
-        if (first := files.setdefault(path.resolve(), line)) != line:
+class NotAListError(InputError):
+    """The table names no images, so beside class folders it is just another file."""
+
+
+class NoLabelColumnError(InputError):
+    """The table lists images, but no column is known to hold their labels."""
+
+
+def read_label_file(
+    file: Path, options: Options, labelled: bool = True, part: str = "", by_elimination: bool = True
+) -> Manifest:
+    """`part` is the part that the file's own name or folder speaks of. `by_elimination` lets the
+    only other column hold the labels, whatever its heading."""
+    keys = {squashed(getattr(options, key) or "") for key in KEYS} - {""}
+    known = {word for ranks in HEADINGS.values() for rank in ranks for word in rank}
+    table = read_table(file, options.encoding, {*known, *ID_HEADINGS, *keys})
+    check_count(len(table.text), file)
+    base = Path(options.image_dir).expanduser() if options.image_dir else file.parent
+    if not base.is_dir():
+        raise InputError(f"dataset.image_dir={base} is no folder: check it")
+    text, locator, pixels = table.text, Locator(base, options), table.pixels
+    used = {} if pixels is not None else {"image": _image_column(table, options, locator)}
+    if "image" in used and _holds_pixels(text[used["image"]]):
+        pixels = _pixels_in_one_field(table, used["image"])
+    columns, notes = _labels(table, options, used, by_elimination) if labelled else ({}, [])
+    columns["where"] = [f"{file}, line {line}" for line in text.index]
+    if pixels is not None:
+        stack, more = as_stack(pixels, file, options, len(pixels))
+        names = [f"{file.name}#{row}" for row in range(len(stack))]
+        return Manifest.of([*notes, *more], stack, image=range(len(stack)), name=names, **columns)
+    names = text[used["image"]].tolist()
+    manifest = Manifest.of(notes, image=names, name=names, **columns)
+    return _located(manifest, locator, part)
+
+
+def _column(table: Table, meaning: str, options: Options) -> str | None:
+    headings = list(table.text.columns)
+    key = getattr(options, f"{meaning}_key")
+    if key and key.isdigit() and not table.has_header:
+        key = f"column {key}"
+    for rank in [(squashed(key),)] if key else HEADINGS[meaning]:
+        found = [heading for heading in headings if squashed(heading) in rank]
+        if headings.count(key) == 1:
+            return str(key)
+        if len(found) > 1:
             raise InputError(
-                f"{file}, lines {first} and {line} both list {record['path']}: remove one"
+                f"{table.file}: two columns could be the {meaning}, '{found[0]}' and "
+                f"'{found[1]}': rename one, or choose with dataset.{meaning}_key"
             )
-        if label in NO_VALUE:
+        if found:
+            return str(found[0])
+    if key:
+        raise unknown(f"column of {table.file}", key, headings)
+    return None
+
+
+def _image_column(table: Table, options: Options, locator: Locator) -> str:
+    """Under an unknown heading, it is the column whose values lead to files."""
+    if named := _column(table, "image", options):
+        return named
+    ranks = {}
+    for heading, values in table.text.loc[:, ~table.text.columns.duplicated()].items():
+        tried = values.iloc[:: max(1, len(values) // TRIED_VALUES)]
+        has_suffix = bool(tried.map(has_image_suffix).mean() > 0.5)
+        if has_suffix or (values.is_unique and tried.map(locator.matches).map(bool).mean() > 0.5):
+            ranks[str(heading)] = has_suffix, squashed(heading) in ID_HEADINGS
+    best = [heading for heading, rank in ranks.items() if rank == max(ranks.values())]
+    if not best:
+        raise NotAListError(
+            f"{table.file} has no column that names images below {locator.folder} (its columns "
+            f"are {some(table.text.columns, 8)}): name the column with dataset.image_key, "
+            "or the images' folder with dataset.image_dir"
+        )
+    if len(best) > 1:
+        raise InputError(
+            f"{table.file}: the columns '{best[0]}' and '{best[1]}' both name images: "
+            "choose with dataset.image_key"
+        )
+    are_ids = not ranks[best[0]][0]
+    if table.has_header and are_ids and locator.matches(best[0]):  # the first line is an image's
+        raise InputError(f"{table.file} has no header: add one, such as id,label")
+    return best[0]
+
+
+def _holds_pixels(values: pd.Series) -> bool:
+    return len(values.iloc[0].split()) >= FEWEST_PIXELS and not has_image_suffix(values.iloc[0])
+
+
+def _pixels_in_one_field(table: Table, heading: str) -> np.ndarray:
+    """As in FER-2013: numbers with spaces between them."""
+    values = table.text[heading]
+    pixels = np.empty((len(values), len(values.iloc[0].split())), np.float32)
+    for row, (line, field) in zip(pixels, values.items(), strict=True):
+        try:
+            row[:] = np.array(field.split(), np.float32).reshape(row.shape)
+        except ValueError:
             raise InputError(
-                f"{file}, line {line}: the label '{label}' reads as a missing one: "
-                "fill it in, remove the line, or rename the class"
+                f"{table.file}, line {line} does not have {len(row)} numbers in '{heading}', "
+                "as the first has: mend or remove it"
+            ) from None
+    return pixels
+
+
+def _labels(
+    table: Table, options: Options, used: dict[str, str], by_elimination: bool
+) -> tuple[dict[str, list[str]], list[str]]:
+    """The label, group and split of each line, and a note on the columns that they came from."""
+    text = table.text.loc[:, ~table.text.columns.duplicated()]
+    used = used | {m: c for m in ("label", "group", "split") if (c := _column(table, m, options))}
+    spare = [heading for heading in text.columns if heading not in used.values()]
+    if "split" not in used and len(spare) > ("label" not in used):
+        for heading in [heading for heading in spare if _names_parts(text[heading])][:1]:
+            used["split"] = spare.pop(spare.index(heading))
+    one_hot = [heading for heading in spare if text[heading].map(sense).isin(TRUTH).all()]
+    columns = {}
+    if "label" not in used:
+        if len(one_hot) > 1 and table.has_header:
+            columns["label"] = _from_one_hot(table, one_hot)
+            spare = [heading for heading in spare if heading not in one_hot]
+        elif len(spare) == 1 and (by_elimination or not table.has_header):
+            used["label"] = spare.pop()
+        else:
+            raise NoLabelColumnError(
+                f"{table.file} has no column of labels by a known name (its columns are "
+                f"{some(text.columns, 12)}): name it with dataset.label_key"
             )
-        spelling, first = spellings.setdefault(_sense(label), (label, line))
-        if spelling != label:
-            raise InputError(
-                f"{file}, lines {first} and {line}: the labels '{spelling}' and '{label}' "
-                "may be one class: spell them alike, or rename one"
-            )
-        part = part_named(record.get("split", ""))
-        if "split" in record and not part:
-            raise InputError(
-                f"{file}, line {line}: the split is '{record['split']}': use train or test"
-            )
-        entries.append(Entry(path, label, record.get("group", ""), part))
-    return entries
+    columns |= {meaning: text[h].tolist() for meaning, h in used.items() if meaning != "image"}
+    roles = [f"{meaning} from '{heading}'" for meaning, heading in used.items()]
+    roles += [f"label from {len(one_hot)} columns of 0 and 1"] * ("label" not in used)
+    unused = f" Not used: {some(spare, 8)} (see dataset.group_key and dataset.split_key)."
+    return columns, [f"{table.file.name} gives the {', '.join(roles)}." + unused * bool(spare)]
 
 
-def _sense(label: str) -> str:
-    """Equal for labels that differ in case or spacing, or as 7 does from 07 and 7.0."""
-    plain = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
-    number = re.fullmatch(r"0*(\d+)([.,]0+)?", plain)
-    return number[1] if number else plain
+def _names_parts(values: pd.Series) -> bool:
+    parts = set(map(part_named, values.unique()))
+    return TRAIN in parts and len(parts) > 1 and "" not in parts
 
 
-def locate(file: Path, line: int, written: str) -> Path:
-    """Paths are relative to the CSV's folder."""
-    for text in written, written.replace("\\", "/"):
-        for form in text, unicodedata.normalize("NFD", text):
-            if (path := file.parent / form).is_file():
-                return path
-    raise InputError(
-        f"{file}, line {line}: there is no file {written}: give its path from the CSV's folder"
-    )
+def _from_one_hot(table: Table, headings: Sequence[str]) -> list[str]:
+    marks = table.text[list(headings)].map(lambda value: TRUTH[sense(value)])
+    for line, count in marks.sum(axis=1).loc[lambda counts: counts != 1].head(1).items():
+        raise NoLabelColumnError(
+            f"{table.file}, line {line} marks {count} of the columns {some(headings)}, and an "
+            "image has one class: mend it, or choose one column with dataset.label_key"
+        )
+    return list(marks.idxmax(axis=1))
 
 
-def read_records(file: Path, required: tuple[str, ...]) -> list[tuple[int, dict[str, str]]]:
-    try:
-        text = file.read_text("utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f"{file} is not UTF-8 text: save it as 'CSV UTF-8'") from None
-    header, rows = _table(file, text, required)
-    records = []
-    for line, fields in rows:
-        if any(fields[len(header) :]):
-            raise InputError(
-                f"{file}, line {line} has more fields than the header: "
-                "put quotes around a value that holds the separator"
-            )
-        if _columns(fields) == header:  # repeated, where two files were joined
-            continue
-        record = dict(zip(header, fields + [""] * len(header), strict=False))
-        for name in required:
-            if not record[name]:
-                raise InputError(f"{file}, line {line} has no {name}: add it or remove the line")
-        records.append((line, record))
-        check_count(len(records), file)
-    if not records:
-        raise InputError(f"{file} lists no images: add a line for each")
-    return records
-
-
-def _table(file: Path, text: str, required: tuple[str, ...]) -> tuple[list[str], Iterator[Row]]:
-    """The columns' meanings and the rows below them, under the separator that shows a header."""
-    for separator in ",;\t|":
-        rows = _rows(file, text, separator)
-        for line, fields in islice(rows, MOST_TITLE_ROWS):
-            if set(required) <= set(header := _columns(fields)):
-                for name in filter(None, header):
-                    if header.count(name) > 1:
-                        raise InputError(
-                            f"{file}, line {line}: two columns could be the {name}: rename one"
-                        )
-                return header, rows
-            if fields[0].lower().endswith(SUFFIXES) and len(fields) == 2:
-                if line == next(_rows(file, text, separator))[0]:
-                    return ["path", "label"], _rows(file, text, separator)
-                break
-    raise InputError(f"{file} has no header that names {' and '.join(required)}: add one")
-
-
-def _columns(fields: list[str]) -> list[str]:
-    """An exact heading outranks another word for it."""
-    words = [re.sub(r"[\W_]", "", field.lower()) for field in fields]
-    meanings = [HEADINGS.get(word, "") for word in words]
-    return [m if m == w or m not in words else "" for w, m in zip(words, meanings, strict=True)]
-
-
-def _rows(file: Path, text: str, separator: str) -> Iterator[Row]:
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    line = 1
-    try:
-        for raw in reader:
-            fields = [composed(field).strip() for field in raw]
-            if any("\n" in field for field in fields) and text.count('"') % 2:
-                raise csv.Error
-            if any(fields):
-                yield line, fields
-            line = reader.line_num + 1
-    except csv.Error:
-        raise InputError(f"{file}, line {line} opens a quote that never closes: mend it") from None
+def _located(manifest: Manifest, locator: Locator, part: str) -> Manifest:
+    frame = manifest.frame
+    for where in frame["where"][frame["name"] == ""][:1]:
+        raise InputError(f"{where} has no path: add it or remove the line")
+    files = [
+        locator.file(line.name, line.where, part_named(line.split) or part, line.label)
+        for line in frame.itertuples()
+    ]
+    named = (file or Path(name) for file, name in zip(files, frame["name"], strict=True))
+    excluded = np.array(list(map(locator.is_excluded, named)))
+    missing = np.array([file is None for file in files]) & ~excluded
+    if missing.any() and (missing.all() or not locator.options.skip_unreadable):
+        first, *others = frame[missing].itertuples()
+        more = f" (nor {len(others):,} more: {some((o.name for o in others), 20)})" * bool(others)
+        raise InputError(
+            f"{first.where}: there is no file {first.name} below {locator.folder}{more}: name "
+            "the images' folder with dataset.image_dir, or set dataset.skip_unreadable=true"
+        )
+    reasons = ("by dataset.exclude", excluded), ("whose files are missing", missing)
+    notes = [f"Skipped {lines.sum():,} line(s) {why}." for why, lines in reasons if lines.any()]
+    manifest = replace(manifest, frame=frame.assign(image=files))
+    return manifest.only(~(missing | excluded)).noting(*notes)

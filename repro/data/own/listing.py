@@ -1,99 +1,97 @@
-"""Image files and what is known of each, before any is opened."""
+"""The files below a folder, sorted into images and others before any is decoded."""
 
+import filecmp
 import re
-import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from itertools import filterfalse
 from pathlib import Path
 
+from repro.data.decoding import BadImageError, has_image_suffix, opened
 from repro.data.folders import walk
-from repro.data.images import SUFFIXES
-from repro.errors import InputError
+from repro.data.own.manifest import check_count
+from repro.data.own.words import composed, part_named, some
 
-MOST_IMAGES = 1_000_000
-VALIDATION = "validation"
-PARTS = {
-    **dict.fromkeys(("train", "training"), "train"),
-    **dict.fromkeys(("test", "testing"), "test"),
-    **dict.fromkeys(("val", "valid", "validation"), VALIDATION),
-}
+# What show, inspect and evaluate draw by default, should the working folder be the data's.
+OUR_PICTURES = re.compile(
+    r"^contact-sheet\.png$|\.model\.png$|-evaluation/(mistakes|confusion)\.png$"
+)
 
 
 @dataclass(frozen=True)
-class Entry:
-    path: Path
-    label: str
-    group: str = ""
-    part: str = ""
+class Listing:
+    folder: Path
+    images: list[str]  # relative paths, with forward slashes
+    others: list[str]
+    excluded: list[str]
 
-    def order(self) -> tuple[str, ...]:
-        """Independent of file format and of the order of listing, as the splits must be."""
-        return self.part, self.label, composed(str(self.path.with_suffix(""))), self.path.suffix
+    @classmethod
+    def of(cls, folder: Path, exclude: Sequence[str]) -> "Listing":
+        images, others, excluded = list[str](), list[str](), list[str]()
+        for name in filterfalse(OUR_PICTURES.search, walk(folder)):
+            kind = images if has_image_suffix(name) else others
+            (excluded if is_excluded(name, exclude) else kind).append(name)
+            check_count(len(images), folder)
+        if len(images) < len(others):  # as in Yale's faces, where subject01.happy is a GIF
+            found = {name for name in others if _opens(folder / name)}
+            images = sorted([*images, *found]) if found else images
+            others = [name for name in others if name not in found]
+        return cls(folder, images, others, excluded)
 
-
-def composed(text: str) -> str:
-    """macOS stores an accent apart from its letter."""
-    return unicodedata.normalize("NFC", text)
-
-
-def part_named(name: str) -> str:
-    """ "train" for Training, seg_train or train2017, and so on; empty if no one part is named."""
-    parts = {PARTS.get(word, "") for word in re.split(r"[\W\d_]+", name.lower())} - {""}
-    return parts.pop() if len(parts) == 1 else ""
-
-
-def _are_parts(folders: set[str]) -> bool:
-    """Among other classes, "freight train" and "test tube" are classes too."""
-    clear = folders if all(map(part_named, folders)) else {f for f in folders if f.lower() in PARTS}
-    parts = set(map(part_named, clear))
-    return "train" in parts and len(parts) > 1
-
-
-def check_count(count: int, source: Path) -> None:
-    if count > MOST_IMAGES:
-        raise InputError(f"{source} has more than {MOST_IMAGES:,} images: use a sample of them")
+    def notes(self, used: Sequence[str] = ()) -> list[str]:
+        """On what was left out, apart from the label files that were `used`."""
+        skipped = [name for name in self.others if name not in used]
+        reasons = ("by dataset.exclude", self.excluded), ("of no known image type", skipped)
+        return [
+            f"Skipped {len(names):,} file(s) {reason}: {some(names, 3)}."
+            for reason, names in reasons
+            if names
+        ]
 
 
-def image_names(folder: Path) -> tuple[list[str], list[str]]:
-    """Relative paths of the images below a folder, and of its other files."""
-    images: list[str] = []
-    others: list[str] = []
-    for name in walk(folder):
-        (images if name.lower().endswith(SUFFIXES) else others).append(name)
-        check_count(len(images), folder)
-    if not images:
-        raise InputError(
-            f"{folder} holds no images: give a folder of PNG, JPEG, PGM, BMP or TIFF files, "
-            "or name a .csv, .npz or .mat file itself"
-        )
-    return images, others
+def is_excluded(relative: str, patterns: Sequence[str]) -> bool:
+    """A pattern names a file or folder at any depth, in any case, and may hold * and ?."""
+    path = f"/{composed(relative).lower()}/"
+    cleaned = (composed(p).lower().replace("\\", "/").replace("[", "[[]") for p in patterns)
+    return any(fnmatchcase(path, f"*/{p.removeprefix('./').strip('/')}/*") for p in cleaned)
 
 
-def skipped_note(others: list[str]) -> tuple[str, ...]:
-    if not others:
-        return ()
-    return (f"Skipped {len(others)} file(s) of no known image type, such as {others[0]}.",)
+def _opens(path: Path) -> bool:
+    if path.suffix.lower() in (".bak", ".txt", ".csv", ".xml", ".json") or not path.is_file():
+        return False
+    try:
+        with opened(path):
+            return True
+    except BadImageError:
+        return False
 
 
-def class_folders(folder: Path) -> tuple[list[Entry], tuple[str, ...]]:
-    """[enclosing/…][train|test/]class/[group/]image, and notes on what was left out."""
-    names, others = image_names(folder)
-    routes = [composed(name).split("/")[:-1] for name in names]
-    while all(routes) and len({route[0] for route in routes}) == 1:
-        routes = [route[1:] for route in routes]
-    if not any(routes):
-        raise InputError(
-            f"{folder} has all its images in one folder, so only one class: "
-            "give each class a folder, or list path,label in a CSV"
-        )
-    if _are_parts({route[1] for route in routes if len(route) > 1}):
-        # class/train/, unless it is train/train/ from unpacking one archive a part
-        routes = [r[1:] if r[:1] == r[1:2] else [*r[1:2], *r[:1], *r[2:]] for r in routes]
-    has_parts = _are_parts({route[0] for route in routes if route})
-    entries = []
-    for name, route in zip(names, routes, strict=True):
-        part = part_named(route.pop(0)) if has_parts and route else ""
-        if not route or (has_parts and not part):
-            inside = " inside train/ or test/" if has_parts else ""
-            raise InputError(f"{folder / name} lies in no class folder{inside}: move or remove it")
-        entries.append(Entry(folder / name, route[0], "".join(route[1:2]), part))
-    return entries, skipped_note(others)
+def without_copies(folder: Path, names: list[str], depth: int) -> tuple[list[str], list[str]]:
+    """The images but those of a folder that repeats the whole set, and notes on such folders.
+
+    Archives often hold the set once more, in a folder inside it or beside it. The first `depth`
+    folders enclose every image.
+    """
+    below = defaultdict(list)
+    for name in names:
+        *outer, rest = name.split("/", depth + 1)
+        below["/".join(outer) + "/"].append(rest)
+    enclosing = "".join(f"{name}/" for name in names[0].split("/")[:depth])
+    known, originals, notes = set(names), [enclosing], []
+    for top, inside in below.items():
+        if part_named(top.removeprefix(enclosing)) or not all("/" in name for name in inside):
+            continue
+        for original in originals:
+            if all(
+                original + name in known
+                and filecmp.cmp(folder / (top + name), folder / (original + name), shallow=False)
+                for name in inside
+            ):
+                known -= {top + name for name in inside}
+                notes.append(f"Left out {top}, whose {len(inside):,} images are copies of others.")
+                break
+        else:
+            originals.append(top)
+    return [name for name in names if name in known], notes

@@ -1,75 +1,76 @@
-"""Images to predict, brought to the form that a model was trained on."""
+"""New images, brought in batches to the form that a model was trained on."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from repro.data.images import read_images, resize
-from repro.data.own import array_files, label_csv
-from repro.data.own.listing import image_names, skipped_note
-from repro.data.readers.custom import TABLES
+from repro.data.own.manifest import Manifest
+from repro.data.own.options import Options
+from repro.data.own.pixels import PixelReader, without_colour
 from repro.errors import InputError
 from repro.resources import slices
 
-BATCH = 2048
+MOST_IMAGES, MOST_BYTES = 2048, 2**25  # in a batch
+OTHER_SCALE = 30  # times as bright or as dark as the training image
 
 
-@dataclass(frozen=True)
-class Unlabelled:
-    source: Path
-    names: list[str]  # an array's images are named "file#index"
-    content: list[Path] | np.ndarray
-    notes: tuple[str, ...] = ()
+class NewImages:
+    """`like` is a training image, whose size, channels and type they get."""
 
-    @classmethod
-    def find(cls, path: Path) -> "Unlabelled":
-        if not path.exists():
-            raise InputError(f"{path} does not exist: check images")
-        if lab := array_files.lab_folder(path):
-            return cls._of_array(lab / "test_view1.npy", array_files.read_views(lab, "test"))
-        if path.is_dir():
-            names, others = image_names(path)
-            paths = [path / name for name in names]
-            return cls(path, [p.as_posix() for p in paths], paths, skipped_note(others))
-        if path.suffix.lower() in (".npz", ".npy", ".mat"):
-            return cls._of_array(path, array_files.read_unlabelled(path))
-        if path.suffix.lower() in TABLES:
-            listed = [(n, record["path"]) for n, record in label_csv.read_records(path, ("path",))]
-            paths = [label_csv.locate(path, line, name) for line, name in listed]
-            return cls(path, [name for _, name in listed], paths)
-        return cls(path, [path.as_posix()], [path])
+    def __init__(self, source: Path, options: Options, like: np.ndarray) -> None:
+        self.source, self.like, self.reader = source, like, PixelReader(options)
+        self._blank, self._peak = 0, 0.0
 
-    @classmethod
-    def _of_array(cls, path: Path, images: np.ndarray) -> "Unlabelled":
-        return cls(path, [f"{path.as_posix()}#{i}" for i in range(len(images))], images)
+    def batches(self, manifest: Manifest) -> Iterator[tuple[Manifest, np.ndarray]]:
+        """Unreadable files are named together, after the last batch."""
+        size, read = min(MOST_IMAGES, MOST_BYTES // self.like.nbytes), 0
+        for rows in slices(len(manifest.frame), size):
+            pixels = None if manifest.pixels is None else manifest.pixels[rows]
+            lines = manifest.frame[rows].reset_index(drop=True)
+            batch, images = self.read(replace(manifest, frame=lines, pixels=pixels))
+            read += len(images)
+            if len(images):
+                yield batch, images
+        self.reader.check()
+        if not read:
+            raise InputError(f"{self.source} has no image that can be read: check the files")
 
-    @property
-    def files(self) -> list[Path]:
-        return [self.source, *(self.content if isinstance(self.content, list) else [])]
+    def read(self, batch: Manifest) -> tuple[Manifest, np.ndarray]:
+        like, shape = self.like, (self.like.shape[0], self.like.shape[1])
+        if batch.pixels is None:
+            batch, images = self.reader.of_files(batch, "L" if like.ndim == 2 else "RGB", shape)
+            comparable = like.dtype == np.uint8
+        else:
+            images = self.reader.of_array(batch, shape)
+            images = without_colour(images) if like.ndim == 2 else images
+            comparable = np.can_cast(images.dtype, like.dtype)
+        if images.shape[1:] != like.shape or not comparable:
+            scale = ", or say what is black and white, as in dataset.pixel_range=[0,1]"
+            raise InputError(
+                f"{self.source} has {_kind(images)}, but the model was trained on "
+                f"{_kind(like[None])}: give images of the same kind and scale"
+                + scale
+                * (images.dtype != np.uint8)
+            )
+        if len(images):
+            flat = images.min(axis=(1, 2)) == images.max(axis=(1, 2))
+            self._blank += int(flat.reshape(len(flat), -1).all(axis=1).sum())
+            self._peak = max(self._peak, abs(float(images.min())), abs(float(images.max())))
+        return batch, images.astype(like.dtype, copy=False)
 
-    def batches(self, like: np.ndarray) -> Iterator[np.ndarray]:
-        """With the size, channels and type of the training image `like`."""
-        shape = like.shape[0], like.shape[1]
-        for part in slices(len(self.names), BATCH):
-            some = self.content[part]
-            if isinstance(some, list):
-                images = read_images(some, "L" if like.ndim == 2 else "RGB", shape)
-                comparable = like.dtype == np.uint8
-            else:
-                images = resize(some, shape)
-                if like.ndim == 2 and images.ndim == 4 and (images == images[..., :1]).all():
-                    images = images[..., 0]
-                comparable = np.can_cast(images.dtype, like.dtype)
-            if images.shape[1:] != like.shape or not comparable:
-                raise InputError(
-                    f"{self.source} has {_kind(images[0])}, but the model was trained on "
-                    f"{_kind(like)}: give images of the same kind and scale"
-                )
-            yield images.astype(like.dtype)
+    def notes(self) -> list[str]:
+        notes = self.reader.notes() + [f"{self._blank:,} image(s) are blank."] * bool(self._blank)
+        usual = float(np.abs(self.like).max())
+        if usual and self._peak and not 1 / OTHER_SCALE < self._peak / usual < OTHER_SCALE:
+            notes.append(
+                f"These pixels reach {self._peak:.4g}, and a training image's {usual:.4g}: "
+                "if the scales differ, the labels mean little."
+            )
+        return notes
 
 
-def _kind(image: np.ndarray) -> str:
-    channels = image.shape[2] if image.ndim == 3 else 1
-    return f"{channels}-channel {'8-bit' if image.dtype == np.uint8 else 'floating-point'} images"
+def _kind(images: np.ndarray) -> str:
+    channels = images.shape[3] if images.ndim == 4 else 1
+    return f"{channels}-channel {'8-bit' if images.dtype == np.uint8 else 'floating-point'} images"

@@ -4,9 +4,10 @@ from pathlib import Path
 
 from repro.data.dataset import Dataset
 from repro.data.folders import matches
-from repro.data.own.array_files import read_labelled
+from repro.data.readers import custom
 
 
 def read(folder: Path) -> Dataset:
     path, _ = next(matches(folder, r"ORL_64x64\.mat"))
-    return read_labelled(path)
+    data = custom.read(path, None)
+    return Dataset(data.images, data.labels, data.classes)

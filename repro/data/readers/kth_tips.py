@@ -6,7 +6,7 @@ import numpy as np
 
 from repro.data.dataset import Dataset
 from repro.data.folders import matches
-from repro.data.images import open_image
+from repro.data.images import empty_stack, open_image
 
 SIDE = 200
 
@@ -15,7 +15,7 @@ def read(folder: Path) -> Dataset:
     """Smaller images are mirrored outward, since a resize would change the texture's scale."""
     files = matches(folder, r"([^/]+)/[^/]*scale_\d+_im_\d+[^/]*\.png")
     materials, _, paths = zip(*sorted((m[1], path.name, path) for path, m in files), strict=True)
-    images, smaller = np.empty((len(paths), SIDE, SIDE), np.uint8), 0
+    images, smaller = empty_stack((len(paths), SIDE, SIDE)), 0
     for i, path in enumerate(paths):
         pixels = np.asarray(open_image(path, "L"))[:SIDE, :SIDE]
         missing = [((SIDE - side) // 2, (SIDE - side + 1) // 2) for side in pixels.shape]

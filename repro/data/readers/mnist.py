@@ -1,14 +1,12 @@
 """MNIST's four IDX files, gzipped or not."""
 
-import gzip
-import zlib
 from pathlib import Path
 
 import numpy as np
 
+from repro.data.arrays import read_idx
 from repro.data.dataset import Dataset
 from repro.data.folders import matches
-from repro.errors import InputError
 
 
 def read(folder: Path) -> Dataset:
@@ -20,9 +18,4 @@ def read(folder: Path) -> Dataset:
 
 def _idx(folder: Path, name: str) -> np.ndarray:
     path, _ = next(matches(folder, name + r"-ubyte(\.gz)?"))
-    try:
-        content = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-        shape = np.frombuffer(content, ">u4", count=content[3], offset=4)
-        return np.frombuffer(content, np.uint8, offset=4 + shape.nbytes).reshape(shape)
-    except (ValueError, IndexError, EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise InputError(f"{path} is truncated or damaged: download it again") from error
+    return read_idx(path)

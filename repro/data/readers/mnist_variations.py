@@ -8,6 +8,7 @@ from repro.data.dataset import Dataset
 from repro.data.folders import matches
 from repro.data.sources import Settings
 from repro.errors import InputError, unknown
+from repro.resources import require_memory
 
 
 def read(folder: Path, variation: str, sources: list[Settings]) -> Dataset:
@@ -29,6 +30,8 @@ def _amat(folder: Path, stem: str) -> np.ndarray:
     path, _ = next(matches(folder, stem + r"\.amat"), (None, None))
     if path is None:
         raise InputError(f"{folder} has no {stem}.amat: unpack the whole archive there")
+    with path.open("rb") as file:  # the rows, their copy when joined, and the images
+        require_memory(3 * 4 * 785 * sum(1 for _ in file), f"reading {path}", "use another table")
     try:
         rows = np.loadtxt(path, np.float32, ndmin=2)
     except ValueError:

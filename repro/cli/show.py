@@ -1,0 +1,61 @@
+"""`repro data show`: what a data set was understood to hold, in words and as a contact sheet."""
+
+import numpy as np
+import pandas as pd
+
+from repro import resources
+from repro.cli import config
+from repro.cli.output import Output
+from repro.data.dataset import Dataset
+from repro.data.loading import load_dataset
+from repro.report.figures.canvas import write_figure
+from repro.report.figures.sheets import contact_sheet
+
+USAGE = "repro data show dataset.path=PATH [KEY=VALUE ...]\n       repro data show NAME"
+MOST_LISTED_CLASSES = 200
+
+
+def show(name: str | None, overrides: list[str]) -> None:
+    chosen = [f"dataset={name}"] if name else []
+    settings = config.command_settings("show", [*chosen, *overrides], USAGE)
+    output = Output.picture(settings, "output")
+    with resources.limited(config.limits_of(settings)):
+        data = load_dataset(settings["dataset"], config.places_of(settings))
+        print(_class_table(data).to_string(max_rows=MOST_LISTED_CLASSES, index_names=False), "\n")
+        print(_pixels(data), _groups(data), *data.notes, *filter(None, [data.caveat]), sep="\n")
+        with output.replacing() as path:
+            write_figure(contact_sheet(data), path)
+    print(f"\nContact sheet: {path}")
+
+
+def _class_table(data: Dataset) -> pd.DataFrame:
+    """A line a class: its images, by part, and its groups."""
+    lines = pd.DataFrame({"label": data.labels, "part": data.parts, "group": data.groups})
+    table = lines.groupby("label").size().to_frame("images")
+    if data.parts is not None:
+        by_part = pd.crosstab(lines["label"], lines["part"])
+        table = table.join(by_part[sorted(by_part, key=lambda part: part != "train")])
+    if data.groups is not None:
+        table["groups"] = lines.groupby("label")["group"].nunique()
+    return table.set_axis(list(data.classes))
+
+
+def _pixels(data: Dataset) -> str:
+    images = data.images
+    if images.dtype.kind == "U":
+        return "The photographs stay on disk until a table reads them."
+    channels = images.shape[3] if images.ndim == 4 else 1
+    kind = {1: "grey", 3: "colour"}.get(channels, f"{channels}-channel")
+    size = "×".join(map(str, images.shape[1:3]))
+    return f"Pixels: {size}, {kind}, from {images.min():.6g} to {images.max():.6g}."
+
+
+def _groups(data: Dataset) -> str:
+    if data.groups is None:
+        return f"Groups: none{f', since {data.group_gap} has none' * bool(data.group_gap)}."
+    text = f"Groups: {len(np.unique(data.groups)):,}, which split.kind=groups keeps on one side."
+    if data.parts is not None:
+        train, test = (data.groups[data.parts == part] for part in ("train", "test"))
+        if shared := len(np.intersect1d(train, test)):
+            text += f" {shared:,} of them are in both the training and the test part."
+    return text

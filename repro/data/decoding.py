@@ -1,0 +1,257 @@
+"""One image file's pixels, however they were saved.
+
+Pillow reads photographs. It loses what scientific files hold beyond three bytes a pixel, so those
+become arrays here: TIFF through tifffile, and 16-bit colour PNG a byte at a time.
+"""
+
+import bz2
+import io
+import logging
+import struct
+import sys
+import warnings
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from PIL import ExifTags, Image, ImageOps
+
+from repro import resources
+from repro.data.pixel_range import PixelRange, to_bytes
+from repro.errors import InputError
+
+Shape = tuple[int, int]
+# Pillow recognises these, but cannot decode them, or only by running another program.
+NO_IMAGES = {"BUFR", "EPS", "GRIB", "HDF5", "MPEG", "WMF"}
+TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
+DAMAGE = OSError, ValueError, SyntaxError, EOFError, LookupError, struct.error, zlib.error
+WORKING_BYTES = 16  # a pixel, while an image is turned, laid on white and converted
+# EXIF's orientations 2 to 8, as quarter turns anticlockwise after an optional mirroring.
+TURNS = {2: (1, 0), 3: (0, 2), 4: (1, 2), 5: (1, 1), 6: (0, 3), 7: (1, 3), 8: (0, 1)}
+
+
+class BadImageError(InputError):
+    def __init__(self, path: Path, fault: str) -> None:
+        super().__init__(path, fault)
+        self.path, self.fault = path, fault
+
+    def __str__(self) -> str:
+        return f"{self.path} is {self.fault}: replace or remove it"
+
+
+@cache
+def _formats() -> tuple[str, ...]:
+    Image.init()
+    return tuple(name for name in Image.ID if name not in NO_IMAGES)
+
+
+@cache
+def _suffixes() -> tuple[str, ...]:
+    return tuple(s for s, name in Image.registered_extensions().items() if name in _formats())
+
+
+def has_image_suffix(name: str) -> bool:
+    return name.lower().removesuffix(".bz2").endswith(_suffixes())
+
+
+@dataclass(frozen=True)
+class Picture:
+    content: Image.Image | np.ndarray  # not yet decoded; or upright, (h, w, 1 or 3)
+    pages: int = 1
+    alpha: np.ndarray | None = None  # of an array, as bytes
+    spare_channels: int = 0  # that were left out
+
+    @property
+    def shape(self) -> Shape:
+        if isinstance(image := self.content, np.ndarray):
+            return image.shape[0], image.shape[1]
+        # Pillow turns TIFFs itself, and would decode a whole PNG in search of EXIF.
+        has_exif = image.format != "TIFF" and (image.format != "PNG" or "exif" in image.info)
+        turned = has_exif and image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+        return (image.width, image.height) if turned else (image.height, image.width)
+
+    @property
+    def deep_pixels(self) -> np.ndarray | None:
+        """The pixels, if they are not bytes and so need a scale."""
+        is_deep = isinstance(self.content, np.ndarray) and self.content.dtype != np.uint8
+        return np.asarray(self.content) if is_deep else None
+
+    @property
+    def is_grey(self) -> bool:
+        if isinstance(self.content, np.ndarray):
+            return self.content.shape[2] == 1
+        return self.content.mode in ("1", "L", "LA")
+
+    @property
+    def is_transparent(self) -> bool:
+        if isinstance(self.content, np.ndarray):
+            return self.alpha is not None and bool(self.alpha.min() < 255)
+        if not self.content.has_transparency_data:
+            return False
+        return bool(np.asarray(self.content.convert("RGBA").getchannel("A")).min() < 255)
+
+    def flattened(self, mode: str, pixel_range: PixelRange | None = None) -> Image.Image:
+        """Upright, in mode "L" or "RGB". Transparency shows white, or black under pure white."""
+        if isinstance(self.content, np.ndarray):
+            pixels = to_bytes(self.content, pixel_range)
+            image = Image.fromarray(pixels[..., 0] if self.is_grey else pixels)
+            if self.alpha is not None:
+                image.putalpha(Image.fromarray(self.alpha))
+        else:
+            image = ImageOps.exif_transpose(self.content)
+        if not image.has_transparency_data:
+            return image.convert(mode)
+        image = image.convert("RGBA")
+        on_white = _laid_on("white", image, mode)
+        return _laid_on("black", image, mode) if np.asarray(on_white).min() == 255 else on_white
+
+
+def _laid_on(colour: str, image: Image.Image, mode: str) -> Image.Image:
+    return Image.alpha_composite(Image.new("RGBA", image.size, colour), image).convert(mode)
+
+
+@contextmanager
+def opened(path: Path, page: int = 0, channels: Sequence[int] | None = None) -> Iterator[Picture]:
+    """Faults that show only as the picture is decoded, in the `with` block, are named too."""
+    try:
+        with warnings.catch_warnings(action="ignore"), path.open("rb") as packed:
+            file = io.BytesIO(bz2.decompress(packed.read())) if path.suffix == ".bz2" else packed
+            is_tiff = file.read(4) in TIFF_MARKS
+            file.seek(0)
+            picture = _scientific_tiff(file, path, page, channels) if is_tiff else None
+            yield picture or _by_pillow(file, path, page, channels)
+    except Image.DecompressionBombError:
+        most = 2 * (Image.MAX_IMAGE_PIXELS or 0) // 10**6
+        raise BadImageError(path, f"larger than {most} megapixels") from None
+    except InputError:
+        raise
+    except (FileNotFoundError, PermissionError) as error:
+        raise BadImageError(path, f"not readable ({error.strerror})") from error
+    except DAMAGE as error:
+        raise BadImageError(path, "truncated, damaged or no image") from error
+
+
+def _require_room(path: Path, pixels: int, bytes_each: int = WORKING_BYTES) -> None:
+    if pixels > 2 * (Image.MAX_IMAGE_PIXELS or pixels):
+        raise Image.DecompressionBombError
+    if pixels * bytes_each > 2**24:  # asking is too slow for every small image
+        resources.require_memory(pixels * bytes_each, f"decoding {path}", "shrink the image")
+
+
+def _at_page(file: IO[bytes], path: Path, page: int) -> tuple[Image.Image, int]:
+    image = Image.open(file, formats=_formats())
+    # A camera's MPO is a JPEG with its preview, and a PSD's frames are its layers.
+    pages = 1 if image.format in ("MPO", "PSD") else getattr(image, "n_frames", 1)
+    _require_page(path, page, pages)
+    if page:
+        image.seek(page)
+    return image, pages
+
+
+def _require_page(path: Path, page: int, pages: int) -> None:
+    if page >= pages > 0:
+        raise BadImageError(path, f"short of the page {page} that dataset.page names (from 0)")
+
+
+def _by_pillow(file: IO[bytes], path: Path, page: int, channels: Sequence[int] | None) -> Picture:
+    image, pages = _at_page(file, path, page)
+    _require_room(path, image.width * image.height)
+    is_wide = image.mode in ("RGB", "RGBA") and ";16" in _layout(image) and image.format != "BMP"
+    if not (is_wide or image.mode[0] in "IF" or channels):
+        return Picture(image, pages)
+    _require_room(path, image.width * image.height, WORKING_BYTES * len(image.getbands()))
+    if is_wide:
+        pixels = _both_bytes(file, path, page)
+    else:
+        image = ImageOps.exif_transpose(image)
+        pixels = np.atleast_3d(
+            np.asarray(image.convert("RGB") if image.mode in ("P", "1") else image)
+        )
+    return _of_array(pixels, path, pages, pixels.shape[2] in (2, 4), channels)
+
+
+def _layout(image: Any) -> str:
+    """Pillow's name for how a pixel's bytes lie in the file, such as "RGB;16B"."""
+    arguments = image.tile[0][3] if image.tile else ""
+    return str(arguments[0] if isinstance(arguments, tuple) and arguments else arguments)
+
+
+def _both_bytes(file: IO[bytes], path: Path, page: int) -> np.ndarray:
+    """Of 16-bit colour Pillow keeps the high bytes. Told the other byte order, it keeps the low."""
+
+    def decoded(layout: str) -> np.ndarray:
+        image: Any = _at_page(file, path, page)[0]
+        image.tile = [
+            t._replace(args=(layout, *t.args[1:]) if isinstance(t.args, tuple) else layout)
+            for t in image.tile
+        ]
+        return np.asarray(ImageOps.exif_transpose(image))
+
+    layout = _layout(_at_page(file, path, page)[0])
+    if layout == "LA;16B":
+        return np.ascontiguousarray(decoded("RGBA")).view(">u2")
+    is_big_endian = layout[-1] == "B" or (layout[-1] == "N" and sys.byteorder == "big")
+    other = layout[:-1] + ("L" if is_big_endian else "B")
+    return decoded(layout).astype(np.uint16) << 8 | decoded(other)
+
+
+def _scientific_tiff(
+    file: IO[bytes], path: Path, page: int, channels: Sequence[int] | None
+) -> Picture | None:
+    """None for an ordinary TIFF. Pillow decodes the compressions that tifffile lacks, as LZW."""
+    from tifffile import EXTRASAMPLE, PHOTOMETRIC, TIFF, TiffFile
+
+    logging.getLogger("tifffile").setLevel(logging.CRITICAL)
+    with TiffFile(file) as tiff:
+        _require_page(path, page, pages := len(tiff.pages))
+        frame: Any = tiff.pages[page]
+        extra, bits = list(frame.extrasamples), frame.bitspersample
+        has_alpha = bool(extra) and extra[-1] != EXTRASAMPLE.UNSPECIFIED
+        colours = {PHOTOMETRIC.MINISWHITE: 1, PHOTOMETRIC.MINISBLACK: 1, PHOTOMETRIC.RGB: 3}
+        if frame.photometric not in colours or frame.dtype is None:
+            return None
+        is_plain = frame.samplesperpixel == colours[frame.photometric] + has_alpha
+        if is_plain and frame.dtype in (np.uint8, np.bool_):
+            return None
+        _require_room(
+            path, frame.imagelength * frame.imagewidth, WORKING_BYTES * frame.samplesperpixel
+        )
+        if frame.compression in TIFF.DECOMPRESSORS and bits % 8 == 0 and frame.predictor != 3:
+            planes, _, h, w, samples = frame.shaped
+            pixels = frame.asarray().reshape(frame.shaped)[:, 0]
+            pixels = np.moveaxis(pixels, 0, 2).reshape(h, w, planes * samples)
+            mirrored, turns = TURNS.get(frame.tags.valueof("Orientation"), (0, 0))
+            pixels = np.rot90(pixels[:, ::-1] if mirrored else pixels, turns)
+        else:
+            pixels = np.atleast_3d(_samples_by_pillow(file, path, page))
+    if frame.photometric == PHOTOMETRIC.MINISWHITE:
+        pixels = pixels.copy()
+        pixels[..., 0] = (2**bits - 1 if pixels.dtype.kind == "u" else 1) - pixels[..., 0]
+    return _of_array(pixels, path, pages, has_alpha, channels)
+
+
+def _samples_by_pillow(file: IO[bytes], path: Path, page: int) -> np.ndarray:
+    image = _at_page(file, path, page)[0]
+    if image.mode.startswith("RGB") and ";16" in _layout(image):
+        return _both_bytes(file, path, page)
+    return np.asarray(ImageOps.exif_transpose(image))
+
+
+def _of_array(
+    pixels: np.ndarray, path: Path, pages: int, has_alpha: bool, channels: Sequence[int] | None
+) -> Picture:
+    if pixels.dtype.kind == "c" or not np.isfinite(pixels).all():
+        raise BadImageError(path, "spoilt by NaN, infinite or complex pixels")
+    if channels:
+        if max(channels) >= pixels.shape[2]:
+            raise BadImageError(path, "short of a channel that dataset.channels names (from 0)")
+        return Picture(pixels[..., list(channels)], pages)
+    alpha = to_bytes(pixels[..., -1], None) if has_alpha else None
+    available = pixels.shape[2] - has_alpha
+    used = 3 if available >= 3 else 1
+    return Picture(pixels[..., :used], pages, alpha, available - used)

@@ -1,0 +1,73 @@
+"""Which axis of an array counts the images, and which the rows, columns and channels."""
+
+from math import isqrt, prod
+from pathlib import Path
+
+import numpy as np
+
+from repro.data.arrays import check_pixels
+from repro.data.own.manifest import check_count
+from repro.data.own.options import Options
+from repro.errors import InputError
+
+MOST_CHANNELS = 4
+
+
+def as_stack(
+    array: np.ndarray, source: Path, options: Options, count: int | None = None
+) -> tuple[np.ndarray, list[str]]:
+    """(n, h, w[, channels]), and notes on what was assumed. `count` is the number of labels."""
+    is_matlab, notes = source.suffix.lower() == ".mat", []
+    images = np.moveaxis(array, -1, 0) if _counts_last(array.shape, count, is_matlab) else array
+    check_pixels(images, source)
+    if images.ndim == 2:
+        order = options.pixel_order or ("columns" if is_matlab else "rows")
+        images = _unflattened(images, source, options.stored_shape, order)
+        if not options.pixel_order:
+            other = "rows" if is_matlab else "columns"
+            notes.append(
+                f"Each image's pixels were taken to be stored by {order}. "
+                f"If repro data show draws them transposed, set dataset.pixel_order={other}."
+            )
+    else:
+        options.refuse(("stored_shape", "pixel_order"), f"{source}, whose images are not flat")
+    if images.ndim == 4 and images.shape[1] <= MOST_CHANNELS < images.shape[3]:
+        images = np.moveaxis(images, 1, 3)
+    if images.ndim not in (3, 4) or (images.ndim == 4 and images.shape[3] > MOST_CHANNELS):
+        raise InputError(
+            f"{source} has images of shape {array.shape}: save them as (n, height, width) or "
+            f"(n, height, width, channels), with {MOST_CHANNELS} channels at most"
+        )
+    check_count(len(images), source)
+    return images[..., 0] if images.ndim == 4 and images.shape[3] == 1 else images, notes
+
+
+def _counts_last(shape: tuple[int, ...], count: int | None, is_matlab: bool) -> bool:
+    """The labels decide if they can. Otherwise MATLAB counts images last, and NumPy first."""
+    if len(shape) < 2:
+        return False
+    if (shape[0] == count) != (shape[-1] == count):
+        return shape[-1] == count
+    if not is_matlab or len(shape) == 2:
+        return False
+    if len(shape) == 4:
+        return shape[2] <= MOST_CHANNELS
+    return shape[0] == shape[1] or shape[1] != shape[2]
+
+
+def _unflattened(rows: np.ndarray, source: Path, shape: list[int] | None, order: str) -> np.ndarray:
+    length = rows.shape[1]
+    if shape is None and isqrt(length) ** 2 != length:
+        raise InputError(
+            f"{source} has rows of {length} values, which are no square images: give their shape, "
+            "as in dataset.stored_shape=[112,92], or [32,32,3] or [3,32,32] for colour"
+        )
+    shape = shape or [isqrt(length)] * 2
+    if prod(shape) != length:
+        raise InputError(
+            f"dataset.stored_shape={shape} makes {prod(shape)} values, but {source} has {length} "
+            "an image: correct it"
+        )
+    if order == "rows":
+        return rows.reshape(-1, *shape)
+    return rows.reshape(-1, *shape[::-1]).transpose(0, *range(len(shape), 0, -1))

@@ -1,0 +1,55 @@
+"""What names mean: of parts, of labels, and in notes."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+TRAIN, VALIDATION, TEST = "train", "validation", "test"
+PARTS = {
+    **dict.fromkeys(("train", "training"), TRAIN),
+    **dict.fromkeys(("test", "testing", "holdout", "evaluation"), TEST),
+    **dict.fromkeys(("val", "valid", "validation", "validate", "dev", "eval"), VALIDATION),
+}
+NO_VALUE = {  # as programs write a gap
+    *("", "NaN", "nan", "NA", "<NA>", "N/A", "n/a", "inf", "-inf", "Inf", "-Inf"),
+    *("#N/A", "#NV", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!"),
+}
+
+
+def composed(text: str) -> str:
+    """macOS stores an accent apart from its letter."""
+    return unicodedata.normalize("NFC", text)
+
+
+def words_of(name: str) -> list[str]:
+    """["seg", "train"] for seg_train, segTrain or "Seg Train 2017". MNIST's t10k is "test"."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.replace("t10k", "test"))
+    return re.findall(r"[^\W\d_]+", spaced.lower())
+
+
+def part_named(name: str) -> str:
+    """The part that Training, seg_train or PublicTest means; empty if no one part is named."""
+    parts = {PARTS[word] for word in words_of(name) if word in PARTS}
+    return parts.pop() if len(parts) == 1 else ""
+
+
+def part_of_path(relative: str) -> str:
+    """The part that the innermost of a path's components names."""
+    return next(filter(None, map(part_named, reversed(relative.split("/")))), "")
+
+
+def squashed(heading: str) -> str:
+    """The same for "File name", "file_name" and "fileName"."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", heading).lower())
+
+
+def sense(label: str) -> str:
+    """Equal for labels that differ in case or spacing, or as 7 does from 07 and 7.0."""
+    plain = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    number = re.fullmatch(r"0*(\d+)([.,]0+)?", plain)
+    return number[1] if number else plain
+
+
+def some(names: Iterable[object], most: int = 5) -> str:
+    listed = list(map(str, names))
+    return ", ".join(listed[:most]) + f" and {len(listed) - most:,} more" * (len(listed) > most)

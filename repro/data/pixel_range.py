@@ -1,0 +1,51 @@
+"""One scale for a whole set of 12-bit, 16-bit or float images: which value is black, which white.
+
+Scaling each image by itself would erase differences in brightness, which may be what tells the
+classes apart.
+"""
+
+import numpy as np
+
+PixelRange = tuple[float, float]
+STRAY_PIXELS = 0.001  # the share of an image that may be hot or dead without widening the scale
+STRAY_IMAGES = 0.05  # the same, for images that lie far outside the others
+FAR = 4  # times the usual span
+
+
+def nominal_range(dtype: np.dtype) -> PixelRange:
+    return (0, 1) if dtype.kind == "f" else (0, 65535)
+
+
+def to_bytes(pixels: np.ndarray, pixel_range: PixelRange | None) -> np.ndarray:
+    """Bytes stay as they are. Values outside the range are clipped."""
+    if pixels.dtype == np.uint8:
+        return pixels
+    black, white = pixel_range or nominal_range(pixels.dtype)
+    scaled = np.subtract(pixels, black, dtype=float)
+    scaled *= 255 / (white - black)
+    return np.rint(scaled, out=scaled).clip(0, 255, out=scaled).astype(np.uint8)
+
+
+def extent(pixels: np.ndarray) -> np.ndarray:
+    """An image's least value, the same and its greatest without stray pixels, and its greatest."""
+    shares = 0, STRAY_PIXELS, 1 - STRAY_PIXELS, 1
+    return np.quantile(pixels, shares, method="nearest").astype(float)
+
+
+def fitted_range(extents: np.ndarray, are_floats: bool) -> PixelRange:
+    """From 0 to the top of a bit depth if the set fills enough of that; else its own extremes."""
+    least, low, high, most = extents.T
+    bottom = np.quantile(low, STRAY_IMAGES, method="higher")
+    top = np.quantile(high, 1 - STRAY_IMAGES, method="lower")
+    if top > bottom:
+        reach = (FAR - 1) * (top - bottom)
+        bottom, top = low[low >= bottom - reach].min(), high[high <= top + reach].max()
+        span = top - bottom  # stray pixels count after all if they lie near the rest
+        bottom = least[least >= bottom - span].min(initial=bottom)
+        top = most[most <= top + span].max(initial=top)
+    else:
+        bottom, top = least.min(), most.max()
+    white = 1 if are_floats and top <= 1 else 2 ** int(np.ceil(max(top, 1))).bit_length() - 1
+    if top == bottom or (bottom >= 0 and top - bottom >= white / FAR):
+        return 0, white
+    return float(bottom), float(top)
