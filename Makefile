@@ -5,7 +5,7 @@ BIN = $(VENV)/bin
 .PHONY: quickstart test lint reproduce-all bench lock
 
 quickstart: $(VENV)/.installed
-	$(BIN)/repro run table=digits
+	$(BIN)/repro run table=quickstart
 
 test: $(VENV)/.dev
 	$(BIN)/pytest -n auto --maxprocesses 4

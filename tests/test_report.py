@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from repro.cli import config
 from repro.report import escaping
 from repro.report.folder import read_provenance, read_results
-from repro.report.scorecard import scorecard
+from repro.report.scorecard import of_papers
 from tests.conftest import ROOT, records, stored
 from tests.samples import textures
 from tests.test_latex import compiles, needs_latex
@@ -101,7 +101,7 @@ def test_a_damaged_export_is_named_and_a_run_mends_it(repro, noisy):
 
 
 def verdict(claim, *tables):
-    (entry,) = scorecard(list(tables), {"P": [{"text": ""} | claim]}, ["t", "other"])["P"]
+    (entry,) = of_papers(list(tables), {"P": [{"text": ""} | claim]})["P"]
     return entry.verdict
 
 
@@ -115,21 +115,20 @@ def gaining(*gains, **definition):
     ("gains", "expected"),
     [
         ((3, 3, -3), "Holds"),
-        ((3, 0, 0), "Holds in part"),
+        ((3, 0, 0), "Weak support"),
         ((3, -3, 0), "Not shown"),
-        ((-3, 0, 0, 0), "Not shown"),
-        ((-3, 0, 0), "Does not hold"),
+        ((-3, 0), "Evidence against"),
+        ((-3, -3, 3), "Does not hold"),
     ],
 )
 def test_the_scorecard_weighs_a_claims_tests(gains, expected):
     assert verdict({"claims": ["c"]}, gaining(*gains)) == expected
 
 
-def test_substitutes_and_variants_never_count_towards_a_verdict():
+def test_substitutes_and_other_papers_never_count_towards_a_verdict():
     claim, substitute = {"claims": ["c"]}, replace(gaining(-3, -3, caveat="Other."), name="other")
     assert verdict(claim, substitute) == "No verdict"
     assert verdict(claim, substitute, gaining(3)) == "Holds"
-    assert verdict(claim, replace(gaining(-3), name="t-0123abcd")) == "Not run"
     assert verdict(claim, gaining(-3, paper=None)) == "Not run"
     assert verdict(claim | {"also": ["t"]}, gaining(-3, paper=None)) == "Does not hold"
 

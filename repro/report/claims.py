@@ -1,5 +1,6 @@
 """Comparing two rows on the splits that they share, and so judging a table's claims."""
 
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -18,6 +19,7 @@ HEADER = [
 UNTESTED = "not tested"
 
 
+@lru_cache(maxsize=64)
 def judge(results: Results) -> pd.DataFrame:
     """A line for each claim and column in which both rows are measured.
 
@@ -38,6 +40,7 @@ def judge(results: Results) -> pd.DataFrame:
     return judged.assign(judgement=judgement, **brief)
 
 
+@lru_cache(maxsize=64)
 def standings(results: Results) -> dict[Place, str]:
     """The BEST cells of each column, and those significantly BELOW_BEST.
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from repro.files import write_text
-from repro.report import latex
+from repro.report import latex, scorecard
 from repro.report.figures.accuracy import accuracy_plate
 from repro.report.figures.agreement import agreement_plates
 from repro.report.figures.canvas import Plate, figure_bytes, write_figure
@@ -15,7 +15,6 @@ from repro.report.figures.cost import cost_plates, mean_cost_plates
 from repro.report.grid import Page
 from repro.report.render import render
 from repro.report.results import Results
-from repro.report.scorecard import NOT_RUN, scorecard
 from repro.report.summary import summarise
 
 LEADERBOARD = "leaderboard"
@@ -42,11 +41,13 @@ def write_report(
         image = b64encode(figure_bytes(plate.figure, "svg")).decode()
         return {"image": image, "caption": plate.caption, "file": file}
 
-    card = {
-        heading: [entry for entry in entries if is_reproduction or entry.verdict != NOT_RUN]
-        for heading, entries in scorecard(results, papers, shipped).items()
-    }
-    headline = [*agreement_plates([table for table in results if table.name in shipped])]
+    # A variant of a shipped table has another name, and so never speaks for the paper.
+    ours = [table for table in results if table.name in shipped]
+    card = scorecard.of_papers(ours, papers) if is_reproduction else {}
+    for table in results:
+        if not (is_reproduction and table.name in shipped):
+            card[f"{table.definition['title']} ({table.name})"] = scorecard.of_table(table)
+    headline = list(agreement_plates(ours))
     headline += [p for t in results if t.name == LEADERBOARD for p in mean_cost_plates(t)]
     sections = [
         {"page": page, "figures": list(map(publish, _plates(table)))}
@@ -64,7 +65,7 @@ def write_report(
         title=title,
         scorecard={heading: entries for heading, entries in card.items() if entries},
         headline=list(map(publish, headline)),
-        data_of=_data_of,
+        links=_links,
         sections=sections,
         absent=absent * is_reproduction,
         illustrations=list(map(publish, method_plates())) if is_reproduction else [],
@@ -95,13 +96,15 @@ def _plates(results: Results) -> Iterator[Plate]:
         yield confusion_plate(results)
 
 
-def _data_of(results: Results) -> str:
-    """What to call a link to this table: its data set, if it has just one."""
-    titles = {settings["dataset"].get("title") for settings in results.gathered("settings")}
-    own = any(settings["dataset"].get("own") for settings in results.gathered("settings"))
-    if results.caveat:
-        return f"{results.name} (not counted)"
-    return results.name if own or len(titles) != 1 or None in titles else str(*titles)
+def _links(entry: scorecard.Entry) -> dict[str, str]:
+    """What to call the link to each table: its data set, if that tells it from the others."""
+    links: dict[str, str] = {}
+    for table in entry.tables:
+        first, *others = (settings["dataset"] for settings in table.gathered("settings"))
+        title = first.get("title")
+        is_vague = first.get("own") or any(other.get("title") != title for other in others)
+        links[table.name] = table.name if is_vague or title in (None, *links.values()) else title
+    return links | {table.name: f"{table.name} (not counted)" for table in entry.substitutes}
 
 
 def _gist(results: Results) -> str:
@@ -111,7 +114,7 @@ def _gist(results: Results) -> str:
         return "not recorded" if results.cells else "not run"
     gist = " to ".join(dict.fromkeys(f"{end:.2f}" for end in (means.min(), means.max()))) + "%"
     gist += f", {len(means)} of {total} cells" * (len(means) < total)
-    return gist + ", other data than the paper's" * bool(results.caveat)
+    return gist + ", on substitute or partial data" * bool(results.caveat)
 
 
 def _provenance(results: Results) -> dict[str, str]:

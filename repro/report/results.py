@@ -19,7 +19,7 @@ def plain_split(settings: dict[str, Any], first_release: bool) -> dict[str, Any]
     return {key: value for key, value in settings.items() if value not in silent}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)  # hashed by identity, for the caches of summaries and claims
 class Results:
     """`definition` is the table's title, rows, columns, published values, claims and notes."""
 

@@ -11,7 +11,7 @@ from repro.report.results import Results
 from repro.report.summary import summarise
 
 HOLDS, IN_PART, NOT_SHOWN, FAILS = "Holds", "Holds in part", "Not shown", "Does not hold"
-NO_VERDICT, NOT_RUN = "No verdict", "Not run"
+WEAK, AGAINST, NO_VERDICT, NOT_RUN = "Weak support", "Evidence against", "No verdict", "Not run"
 
 
 @dataclass(frozen=True)
@@ -23,23 +23,21 @@ class Entry:
     substitutes: list[Results]  # those on substitute, partial or damaged data: they never count
 
 
-def scorecard(
-    tables: list[Results], papers: dict[str, list[dict[str, Any]]], shipped: list[str]
+def of_papers(
+    tables: list[Results], papers: dict[str, list[dict[str, Any]]]
 ) -> dict[str, list[Entry]]:
-    """The `papers`' claims, as the `shipped` tables judge them, then the other tables' own."""
+    """`papers` has each paper's claims, as in conf/scorecard.yaml."""
     judged = {table.name: judge(table) for table in tables}
-    evidence = [table for table in tables if table.name in shipped]
-    card = {
-        paper: [_papers_claim(paper, claim, evidence, judged) for claim in claims]
+    return {
+        paper: [_papers_claim(paper, claim, tables, judged) for claim in claims]
         for paper, claims in papers.items()
     }
-    for table in tables:
-        if table.name not in shipped or not any(e.tables for es in card.values() for e in es):
-            card[f"{table.definition['title']} ({table.name})"] = [
-                _from_tests(str(text), [(table, tests)])
-                for text, tests in judged[table.name].groupby("text", sort=False)
-            ]
-    return card
+
+
+def of_table(table: Results) -> list[Entry]:
+    """The claims that a table makes itself."""
+    claims = judge(table).groupby("text", sort=False)
+    return [_from_tests(str(text), [(table, tests)]) for text, tests in claims]
 
 
 def _papers_claim(
@@ -67,10 +65,12 @@ def _from_tests(text: str, found: list[tuple[Results, pd.DataFrame]], note: str 
         return Entry(text, NO_VERDICT, "Its table says why it has no test.", sound, substitutes)
     wins, losses = (int((tests.judgement == word).sum()) for word in ("supported", "contradicted"))
     gains = tests.published_gain.dropna()
-    size = f"{_span(tests.difference)} points" + (f" (paper: {_span(gains)})" if len(gains) else "")
+    size = f"gain {_span(tests.difference)} points" + (
+        f" (paper: {_span(gains)})" if len(gains) else ""
+    )
     if not sound:
         return Entry(text, NO_VERDICT, f"On other data only: {size}.", [], substitutes)
-    counts = f"{wins} for, {losses} against, of {len(tests)} test{'s' * (len(tests) > 1)}"
+    counts = f"Of {len(tests)} test{'s' * (len(tests) > 1)}, {wins} for and {losses} against"
     verdict = verdict_of(wins, losses, len(tests))
     return Entry(text, verdict, f"{counts}; {size}. {note}".strip(), sound, substitutes)
 
@@ -78,8 +78,10 @@ def _from_tests(text: str, found: list[tuple[Results, pd.DataFrame]], note: str 
 def verdict_of(wins: int, losses: int, tests: int) -> str:
     """From the numbers of significant results for and against a claim."""
     if wins > losses:
-        return HOLDS if 2 * wins > tests else IN_PART
-    return FAILS if losses > wins and 3 * losses >= tests else NOT_SHOWN
+        return HOLDS if 2 * wins > tests else WEAK
+    if losses > wins:
+        return FAILS if 2 * losses > tests else AGAINST
+    return NOT_SHOWN
 
 
 def _from_figures(text: str, tables: list[Results]) -> Entry:

@@ -1,5 +1,7 @@
 """A line a cell: ours beside the published figure."""
 
+from functools import lru_cache
+
 import numpy as np
 import pandas as pd
 
@@ -15,6 +17,7 @@ def rounded(value: float) -> float:
     return round(float(value), 4) + 0.0  # adding turns −0.0 into 0.0
 
 
+@lru_cache(maxsize=64)
 def summarise(results: Results) -> pd.DataFrame:
     """Indexed by row and column, with a line for the cells that were not run too.
 
