@@ -68,7 +68,7 @@ def closure(*module_names: str, without: Collection[str] = ()) -> dict[str, str]
 
 def forget() -> None:
     """Read the files again. Until then they count as first read, as imported modules do."""
-    for function in _locate, _read:
+    for function in _locate, _library_version, _read:
         function.cache_clear()
 
 
@@ -100,6 +100,7 @@ def _is_own_code(top: str) -> bool:
     return any(INSTALL_FOLDERS.isdisjoint(Path(place).parts) for place in places if place)
 
 
+@cache
 def _library_version(top: str) -> str | None:
     """None for code that can change while its version stays: a checkout, or a copy of one."""
     if top in sys.stdlib_module_names:

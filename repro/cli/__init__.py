@@ -3,6 +3,9 @@
 import errno
 import os
 import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 
 from repro.cli.console import never_fail_to_print
@@ -54,6 +57,26 @@ def explain(error: BaseException) -> str | None:
     return None
 
 
+@contextmanager
+def _brief_warnings() -> Iterator[None]:
+    """A warning takes one line, without our source, and comes once however many trials raise it."""
+    seen: set[str] = set()
+
+    def formatted(message: object, *where: object, **more: object) -> str:
+        line = f"repro: warning: {' '.join(str(message).split())}\n"
+        if line in seen:
+            return ""
+        seen.add(line)
+        return "\r\033[K" * sys.stderr.isatty() + line  # over the progress bar, which is redrawn
+
+    usual, warnings.formatwarning = warnings.formatwarning, formatted
+    try:
+        yield
+    finally:
+        warnings.formatwarning = usual
+
+
+@_brief_warnings()
 def main(arguments: list[str] | None = None) -> int:
     never_fail_to_print()
     command, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]

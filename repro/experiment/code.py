@@ -2,20 +2,24 @@
 
 from functools import cache
 
-from repro.experiment.components import NAMED, Settings, targets
+from repro.experiment.components import NAMED, Settings, search_working_folder, targets
 from repro.source import fingerprint
 
-TRIAL_CODE = ("repro.experiment.jobs", "repro.experiment.trial")
+# Every trial also passes its images through the view "plain", which it finds by name.
+TRIAL_CODE = ("repro.experiment.jobs", "repro.experiment.trial", "repro.views.pixels")
 # The trial code imports these to plan, place and record its work, which changes no prediction.
 BOOKKEEPING = (
-    *(f"repro.experiment.{name}" for name in ("plan", "store", "environment", "memory")),
+    *(f"repro.experiment.{name}" for name in ("table", "plan", "store", "environment", "memory")),
     *("repro.data.dataset", "repro.data.sources", "repro.errors", "repro.files", "repro.source"),
 )
 
 
 def cell_code(settings: Settings) -> str:
     """Names the code that one cell runs, so an edit to another network leaves it as it is."""
-    return fingerprint(*TRIAL_CODE, *targets(settings), without=BOOKKEEPING)
+    named = list(map(str, targets(settings)))
+    if not all(target.startswith("repro.") for target in named):
+        search_working_folder()
+    return fingerprint(*TRIAL_CODE, *named, without=BOOKKEEPING)
 
 
 @cache

@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -27,10 +28,12 @@ class Trial:
 
 def plan_trials(cell: Cell, data: Dataset, seed: int, trials: int, places: Places) -> list[Trial]:
     """A fixed split has one trial, however many are asked for."""
-    method = {
+    method: dict[str, Any] = {
         part: value for part, value in cell.portable.items() if part not in ("dataset", "split")
     }
     classifier = method.pop("classifier", None)
+    if data.groups is not None:  # a classifier's own folds may keep groups whole
+        method["groups"] = digest([cell.settings["split"].get("kind"), list(map(str, data.groups))])
     code = cell_code(cell.settings)
     planned = []
     for number in range(1 if kind_of(cell.settings["split"], data) == "fixed" else trials):

@@ -15,7 +15,7 @@ from repro import resources
 from repro.data.loading import load_dataset
 from repro.data.sources import Places
 from repro.errors import UnavailableError
-from repro.experiment.jobs import compute, grouped
+from repro.experiment.jobs import compute, grouped, unavailable
 from repro.experiment.plan import plan_trials
 from repro.experiment.results import Measured, Place, joined, score
 from repro.experiment.store import Store
@@ -75,6 +75,9 @@ class _Run:
         plans = [plan_trials(cell, data, seed, count, self.places) for cell in cells]
         trials = {trial.key: trial for plan in plans for trial in plan}
         done = {key: outcome for key in trials if (outcome := self.store.get(key))}
+        for cell, plan in zip(cells, plans, strict=True):
+            if any(trial.key not in done for trial in plan) and (need := unavailable(cell)):
+                self.needs[cell.place] = need
         missing = [
             t for t in trials.values() if t.key not in done and t.cell.place not in self.needs
         ]
