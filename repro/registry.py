@@ -23,6 +23,7 @@ NAMED = {
         "channels": "repro.views.pixels:channels",
         "lbp": "repro.views.lbp:lbp",
         "wavelet": "repro.views.wavelet:wavelet",
+        "scattering": "repro.views.scattering:scattering",
         "deep": "repro.views.deep:deep",
     },
     "network": {

@@ -1,15 +1,23 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.ndimage import uniform_filter
+from sklearn.preprocessing import normalize
 
 from repro.baselines.deep_nmf import DeepSemiNMF
 from repro.baselines.projections import CCA, TwoDCCA, TwoDLDA, TwoDPCA
+from repro.presets.l2dcca import LocalTwoDCCA
 from repro.presets.pcanet_ii import PCANetII
 from repro.presets.pcanet_plus import PCANetPlus
+from repro.presets.standardised import Standardised
+from repro.views.deep import deep
 from repro.views.lbp import lbp
+from repro.views.scattering import scattering
 from repro.views.wavelet import wavelet
 from tests import reference
+from tests.conftest import records
 from tests.samples import textures
 
 IMAGES, LABELS = textures(6, 5, (10, 12))
@@ -95,3 +103,57 @@ def test_the_lbp_view_codes_a_peak_as_0_and_a_pit_as_255():
     images = np.full((2, 3, 3), 100, np.uint8)
     images[:, 1, 1] = 200, 0
     assert_array_equal(lbp(images)[:, 1, 1], [[200, 0], [0, 255]])
+
+
+def test_l2dcca_is_2dcca_of_weighted_differences_between_neighbours(rng):
+    views = np.stack([IMAGES, IMAGES[:, ::-1] + rng.normal(0, 20, IMAGES.shape)], axis=3)
+    weighted = np.zeros((30, 30, 10, 12, 2))
+    for view in 0, 1:
+        differences = views[:, None, ..., view] - views[None, ..., view]
+        squares = np.square(differences).sum(axis=(2, 3))
+        near = np.zeros((30, 30), bool)
+        for i, row in enumerate(squares):
+            near[i, np.argsort(row)[1:8]] = True
+        near |= near.T
+        heat = near * np.exp(-squares / squares[near].mean())
+        weighted[..., view] = differences * heat[..., None, None]
+    ours = LocalTwoDCCA(neighbours=7).fit(views)
+    plain = TwoDCCA().fit(weighted.reshape(900, 10, 12, 2))
+    for found, expected in zip(ours.left_ + ours.right_, plain.left_ + plain.right_, strict=True):
+        cosines = np.sum(normalize(found.T) * normalize(expected.T), axis=1)
+        assert_allclose(np.abs(cosines), 1, atol=1e-6)
+
+
+def test_scattering_has_its_paths_and_hardly_notices_a_shift():
+    pytest.importorskip("kymatio")
+    image = np.pad(textures(1, 1, (12, 12))[0], [(0, 0), (10, 10), (10, 10)]).astype(float)
+    images = np.concatenate([image, np.roll(image, 1, axis=1), 0 * image + 7])
+    views = scattering(images, scales=3)
+    assert views.shape == (3, 4, 4, 1 + 3 * 8 + 3 * 8 * 8)
+    moved, pixels = (np.linalg.norm(x[0] - x[1]) / np.linalg.norm(x[0]) for x in (views, images))
+    assert moved < pixels / 3
+    assert np.abs(views[2, ..., 1:]).max() < 1e-3 * views[2, ..., 0].min()  # wavelets have mean 0
+    assert scattering(images[:1]).shape == (1, 1, 1, 1 + 5 * 8 + 10 * 8 * 8)
+    features = Standardised().fit_transform(views)
+    assert_allclose(features.mean(axis=0), 0, atol=1e-4)
+    assert_allclose(features.std(axis=0), 1, atol=1e-4)
+
+
+def test_without_kymatio_the_other_rows_run(repro, noisy, monkeypatch):
+    monkeypatch.setattr("repro.views.scattering.find_spec", lambda _: None)
+    row = "+table.rows.scatnet={views:{name:scattering},transformer:{name:standardised}}"
+    printed = repro("run", *noisy, row, "rows=[pixels,scatnet]")
+    (folder,) = Path("results").glob("custom-*")
+    assert {record["row"] for record in records(folder / "trials.csv")} == {"pixels"}
+    assert "'scattering' extra" in printed
+
+
+def test_a_shuffled_reshape_moves_every_images_features_alike(rng):
+    features = rng.random((3, 12, 2))
+    plain, shuffled = (
+        deep(features, Path(), "", ["a", "b"], [3, 4], shuffle=seed).reshape(3, 12, 2)
+        for seed in (None, 0)
+    )
+    order = [plain[0, :, 0].tolist().index(value) for value in shuffled[0, :, 0]]
+    assert order != sorted(order) == list(range(12))
+    assert_array_equal(plain[:, order], shuffled)

@@ -52,14 +52,43 @@ def test_a_cluster_gives_the_local_numbers_although_a_worker_is_killed(repro, cl
     assert not list(Path("worker").iterdir())
 
 
-def test_dask_starts_its_own_cluster_by_default(repro, noisy):
-    local = repro.run(*noisy, "rows=[pixels]", "output_dir=local")
-    remote = repro.run(*noisy, "rows=[pixels]", "executor=dask", "executor.workers=1")
-    assert (remote / "trials.csv").read_bytes() == (local / "trials.csv").read_bytes()
-
-
 def test_submitit_runs_a_job_a_row_into_one_table(repro, noisy):
     local = repro.run(*noisy, "rows=[pixels,pcanet]", "output_dir=local")
     repro("run", "--multirun", "hydra/launcher=submitit_local", *noisy, "rows=pixels,pcanet")
     merged = Path("results", local.name, "trials.csv")
     assert merged.read_bytes() == (local / "trials.csv").read_bytes()
+
+
+def test_two_workers_share_each_of_two_tables_in_a_row(repro, monkeypatch):
+    from distributed import Client
+
+    busy, close = [], Client.close
+
+    def count_and_close(client, *arguments, **options):
+        if client.status == "running":
+            done = client.run(lambda dask_worker: dask_worker.state.executed_count)
+            busy.append(sum(count > 1 for count in done.values()))
+        return close(client, *arguments, **options)
+
+    monkeypatch.setattr(Client, "close", count_and_close)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    for seed in 1, 2:
+        table = (*TABLE, "rows=[pcanet]", "trials=12", f"seed={seed}")
+        local, remote = repro.run(*table, "output_dir=local"), repro.run(*table, "executor=dask")
+        assert (remote / "trials.csv").read_bytes() == (local / "trials.csv").read_bytes()
+    assert busy == [2, 2]
+    assert "OMP_NUM_THREADS" not in os.environ
+
+
+def test_ctrl_c_stops_the_workers_without_a_traceback():
+    def as_in_a_terminal():
+        os.setsid()
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    arguments = *TABLE, "trials=300", "executor=dask", "executor.workers=1"
+    process = start("run", *arguments, preexec_fn=as_in_a_terminal)
+    wait_until(lambda: len(stored()) >= 2, process)
+    os.killpg(process.pid, signal.SIGINT)
+    errors = process.communicate()[1]  # returns only once every worker has closed the pipe
+    assert (process.returncode, "Traceback" in errors) == (130, False), errors

@@ -57,6 +57,43 @@ def test_extraction_resumes_from_its_cache(monkeypatch):
 
 
 @pytest.mark.parametrize(
+    ("name", "layer", "places"),
+    [
+        ("vit_tiny_patch16_224", "blocks.3", (1,)),
+        ("vit_tiny_patch16_224", "patch_embed.proj", (2, 3)),
+        ("swin_tiny_patch4_window7_224", "layers.1", (1, 2)),
+        ("convnext_atto", "stages.1", (2, 3)),
+    ],
+)
+def test_a_layer_is_averaged_over_its_places_and_not_its_channels(name, layer, places):
+    from repro.views.backbone import Backbone
+
+    random_weights(name)
+    backbone, outputs = Backbone(name, [layer, layer], "weights.pth", "cpu"), []
+    backbone.model.get_submodule(layer).register_forward_hook(lambda *a: outputs.append(a[2]))
+    features = backbone.features(textures(2, 1, (20, 20, 3))[0])
+    assert np.allclose(features[..., 0], outputs[0].mean(dim=places), atol=1e-5)
+
+
+def test_a_gpu_gives_the_features_of_the_cpu():
+    if not torch.cuda.is_available():
+        pytest.skip("needs a GPU")
+    random_weights(SMALL["backbone"])
+    images, settings = textures(2, 40, (20, 20, 3))[0], SMALL | {"weights": "weights.pth"}
+    cpu, gpu = (deep_view.deep(images, Path(d), **settings, device=d) for d in ("cpu", "cuda"))
+    assert np.allclose(cpu, gpu, atol=1e-4 * np.abs(cpu).max())
+
+
+def test_an_edit_to_the_backbone_makes_cached_features_stale(monkeypatch):
+    random_weights(SMALL["backbone"])
+    images = textures(2, 1, (20, 20, 3))[0]
+    for code in "one", "one", "two":
+        monkeypatch.setattr(deep_view, "fingerprint", lambda *_, code=code, **__: code)
+        deep_view.deep(images, Path("cache"), **SMALL, weights="weights.pth")
+    assert len(list(Path("cache/deep").iterdir())) == 2
+
+
+@pytest.mark.parametrize(
     ("change", "expected"),
     [
         ({"layers": ["layer4", "layer_4"]}, "did you mean 'layer4'"),

@@ -4,7 +4,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.utils import estimator_checks
 
 from repro import AttnHybridNet, CCANet, HybridNet, ODMTCNet, PCANet, TFNet
 from repro.errors import InputError
@@ -74,57 +73,6 @@ def test_networks_work_in_a_grid_search():
     assert grid.fit(VIEWS, LABELS).best_score_ == 1
 
 
-@pytest.mark.parametrize("estimator", ESTIMATORS)
-@pytest.mark.parametrize(
-    "check",
-    [
-        "estimator_cloneable",
-        "estimator_repr",
-        "valid_tag_types",
-        "no_attributes_set_in_init",
-        "parameters_default_constructible",
-        "get_params_invariance",
-        "set_params",
-        "do_not_raise_errors_in_init_or_set_params",
-        "mixin_order",
-        "estimators_unfitted",
-    ],
-)
-def test_scikit_learns_checks_that_need_no_images(estimator, check):
-    getattr(estimator_checks, f"check_{check}")(estimator.__name__, estimator())
-
-
-@pytest.mark.parametrize("estimator", ESTIMATORS)
-@pytest.mark.parametrize(
-    "check",
-    [
-        "estimators_fit_returns_self",
-        "estimators_overwrite_params",
-        "dont_overwrite_parameters",
-        "dict_unchanged",
-        "estimators_pickle",
-        "fit_score_takes_y",
-        "pipeline_consistency",
-        "fit_idempotent",
-        "fit_check_is_fitted",
-        "methods_sample_order_invariance",
-        "readonly_memmap_input",
-    ],
-)
-def test_scikit_learns_checks_with_their_rows_made_into_images(estimator, check, monkeypatch):
-    def as_images(_, X, X_test=None, **__):
-        return np.sin(np.multiply.outer(X.sum(axis=1), np.arange(1, 73))).reshape(-1, 6, 6, 2)
-
-    monkeypatch.setattr(estimator_checks, "_enforce_estimator_tags_X", as_images)
-    monkeypatch.setattr(
-        estimator_checks, "_enforce_estimator_tags_y", lambda _, y: np.arange(len(y)) % 2
-    )
-    short = {"dimensions": (4,), "max_epochs": 2} if estimator is AttnHybridNet else {}
-    getattr(estimator_checks, f"check_{check}")(
-        estimator.__name__, estimator(3, (2, 3), 3, **short)
-    )
-
-
 @pytest.mark.parametrize("estimator", ESTIMATORS[:-1])
 def test_an_images_features_do_not_depend_on_its_batch(estimator):
     network = estimator(3, (2, 6), 4).fit(VIEWS, LABELS)
@@ -144,6 +92,8 @@ def test_an_images_features_do_not_depend_on_its_batch(estimator):
         (PCANet(7, (8, 17)), "16 filters at most"),
         (PCANet(7, (40, 40, 40, 8)), "more than 4096 code maps"),
         (PCANet(n_filters=8), "one count a layer"),
+        (PCANet(n_filters=[8, [8]]), r"n_filters\[1\]=\[8\] is not allowed"),
+        (TFNet(3, (8, 10)), "these patches give 9"),
         (PCANet(pooling="entrpy"), "did you mean 'entropy'"),
     ],
 )

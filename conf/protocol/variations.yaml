@@ -1,14 +1,16 @@
 # @package _global_
-defaults: [hybrid, _self_]
+defaults: [hybrid, chan_baselines, _self_]
 trials: 1
 split: {kind: fixed, train: 10000}
 network: {patch_size: 7}
 table:
   column_title: Variation
-  second_hand: Chan et al.'s PCANet errors, converted to accuracy
+  second_hand: Chan et al.'s errors, converted to accuracy
   rows:
     pcanet:
       published: {basic: 98.94, rot: 92.63, bg-img: 89.05, bg-img-rot: 64.52}
+    randnet: {published: {basic: 98.75}}
+    scatnet-2: {views: {scales: 3}, published: {basic: 98.73, rot: 92.52}}
   columns:
     basic: {dataset: {variation: basic}}
     rot: {dataset: {variation: rot}}

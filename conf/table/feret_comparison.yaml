@@ -8,12 +8,11 @@ table:
     cca: {published: {front-left: 72.50, front-right: 68.50}}
     2dcca-serial: {published: {front-left: 80.50, front-right: 74.50}}
     2dcca-parallel: {published: {front-left: 80.50, front-right: 74.00}}
+    l2dcca: {published: {front-left: 79.50, front-right: 75.00}}
     odmtcnet-3:
       label: ODMTCNet, 3 layers
       network: {name: odmtcnet, n_filters: [14, 7, 7], block_size: 8}
       published: {front-left: 96.50, front-right: 93.00}
   cited: # method and the paper's reference, setting, accuracy
-    - ["L2DCCA [38]", front-left, 79.50]
-    - ["L2DCCA [38]", front-right, 75.00]
     - ["CDTRL [39]", front-left, 83.00]
     - ["CDTRL [39]", front-right, 78.00]

@@ -1,5 +1,5 @@
 # @package _global_
-defaults: [/protocol/two_view, /dataset@dataset: orl, /protocol/projections, /protocol/four_networks, _self_]
+defaults: [/protocol/two_view, /dataset@dataset: orl, /protocol/projections, /protocol/chan_baselines, /protocol/four_networks, _self_]
 dataset: {size: 20}
 views: {name: wavelet}
 split: {kind: per_class}
@@ -11,6 +11,9 @@ table:
   columns:
     "1": {split: {train: 1}}
   rows:
+    randnet: {views: {name: plain}}
+    ldanet: {views: {name: plain}}
+    scatnet-2: {views: {scales: 3}}
     ccanet-3: {network: {n_filters: [14, 7, 7], block_size: 8}}
     odmtcnet-3: {network: {n_filters: [14, 7, 7], block_size: 8}}
   notes:

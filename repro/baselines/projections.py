@@ -59,6 +59,9 @@ class Pixels(Network):
     def feature_bytes(self, shape: Shape, n: int) -> float:
         return 0 if self.view is None else 8 * n * self.n_features(shape)
 
+    def spread(self, by_feature: np.ndarray) -> np.ndarray:
+        return by_feature.reshape(*self.image_shape_[:2], -1).sum(axis=2)
+
     def _features(self, X: np.ndarray) -> np.ndarray:
         return (X if self.view is None else _view(X, self.view)).reshape(len(X), -1)
 
@@ -126,12 +129,16 @@ class TwoDCCA(Network):
 
     def _fit(self, X: np.ndarray, y: Any) -> None:
         self.means_ = [_view(X, index).mean(axis=0) for index in (0, 1)]
-        a, b = (_view(X, index) - self.means_[index] for index in (0, 1))
+        a, b = self._samples(*(_view(X, index) - self.means_[index] for index in (0, 1)))
         _, h, w = a.shape
         self.right_ = np.eye(w), np.eye(w)
         for _ in range(ALTERNATIONS):
             self.left_ = _canonical((a @ self.right_[0]).mT, (b @ self.right_[1]).mT, h // 2)
             self.right_ = _canonical(self.left_[0].T @ a, self.left_[1].T @ b, w // 2)
+
+    def _samples(self, a: np.ndarray, b: np.ndarray) -> list[np.ndarray]:
+        """What the scatter matrices sum over."""
+        return [a, b]
 
     def _features(self, X: np.ndarray) -> np.ndarray:
         a, b = (self.left_[i].T @ (_view(X, i) - self.means_[i]) @ self.right_[i] for i in (0, 1))

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import log_softmax
 
-from repro.classify.base import Classifier
+from repro.classify.base import Classifier, Combined, Contributions, Products
 from repro.classify.fusion import BATCH, Fusion, Statistics, Tokens, Training, training_bytes
 from repro.errors import InputError, require_integer, require_integers, require_positive
 from repro.part import Arrays, Shape
@@ -143,6 +143,13 @@ class Attention(Classifier):
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         return np.exp(scores)
+
+    def contributions(
+        self, x: np.ndarray, column: int, combined: Combined, products: Products
+    ) -> Contributions:
+        """To the class's logit. A fused token counts as the first branch's, at the same place."""
+        fused = self.sharpness_ * self.fuse(x[None])[0] * self.model_.U[..., column].ravel()
+        return np.pad(fused, (0, len(x) - len(fused))), None
 
     def arrays(self) -> dict[str, Any]:
         return super().arrays() | {f"fusion/{name}": v for name, v in vars(self.model_).items()}

@@ -1,5 +1,6 @@
 """All that a `Method` asks of a classifier."""
 
+from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -7,6 +8,10 @@ import numpy as np
 from repro.errors import InputError
 from repro.networks.gram import Gram
 from repro.part import Part
+
+Combined = Callable[[np.ndarray], np.ndarray]  # Σ coefficient · features, over the training samples
+Products = Callable[[], np.ndarray]  # of one sample with the training samples
+Contributions = tuple[np.ndarray, float | None] | None
 
 
 class Classifier(Part):
@@ -46,6 +51,13 @@ class Classifier(Part):
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray | None:
         """None unless the scores stand for probabilities."""
+        return None
+
+    def contributions(
+        self, x: np.ndarray, column: int, combined: Combined, products: Products
+    ) -> Contributions:
+        """What each feature of one sample adds to a class's score, and the intercept if the
+        score is their sum plus that."""
         return None
 
     def labels_of(self, scores: np.ndarray) -> np.ndarray:

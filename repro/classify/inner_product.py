@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import linalg
 
-from repro.classify.base import Classifier
+from repro.classify.base import Classifier, Combined, Contributions, Products
 from repro.errors import require_positive
 from repro.networks.gram import Gram
 from repro.part import Arrays, Shape
@@ -28,6 +28,11 @@ class DualClassifier(Classifier):
 
     def scores_gram(self, products: np.ndarray) -> np.ndarray:
         return products @ self.dual_ + self.offset_
+
+    def contributions(
+        self, x: np.ndarray, column: int, combined: Combined, products: Products
+    ) -> Contributions:
+        return x * combined(self.dual_[:, column]), self.offset_[column]
 
     def _signs(self, y: np.ndarray) -> np.ndarray:
         self.classes_ = np.unique(y)
@@ -69,6 +74,14 @@ class NearestNeighbour(Classifier):
             beyond[np.arange(len(best)), columns[nearness.argmax(axis=1)]] = 0
             scores[rows] = beyond
         return scores
+
+    def contributions(
+        self, x: np.ndarray, column: int, combined: Combined, products: Products
+    ) -> Contributions:
+        """What the sample has in common with the class's nearest training sample."""
+        nearness = products() - self.squares_ / 2
+        nearest = np.where(self.labels_ == self.classes_[column], nearness, -np.inf).argmax()
+        return x * combined(np.eye(1, len(nearness), nearest)[0]), None
 
     def restore(self, arrays: Arrays, shape: Shape) -> None:
         super().restore(arrays, shape)

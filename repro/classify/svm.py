@@ -10,6 +10,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array
 from sklearn.utils.extmath import row_norms
 
+from repro.classify.base import Combined, Contributions, Products
 from repro.classify.inner_product import DualClassifier
 from repro.errors import InputError, require_positive
 from repro.kernels.svm import solve, solver_bytes
@@ -60,6 +61,13 @@ class LinearSVM(DualClassifier):
         if X.shape[1] != len(self.coef_):
             raise InputError(f"there are {X.shape[1]} features, but {len(self.coef_)} in training")
         return X @ self.coef_
+
+    def contributions(
+        self, x: np.ndarray, column: int, combined: Combined, products: Products
+    ) -> Contributions:
+        if hasattr(self, "coef_"):
+            return x * self.coef_[:, column], 0.0
+        return super().contributions(x, column, combined, products)
 
     def _solve(self, X: Any, squares: Any, y: np.ndarray, is_gram: bool = False) -> np.ndarray:
         settings = self.C, self.tolerance, MOST_EPOCHS, self.random_state

@@ -1,11 +1,15 @@
 """Where jobs run: in this process, or on a Dask cluster."""
 
 import logging
+import os
+import signal
+import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from typing import Any, Protocol
+from unittest.mock import patch
 
 import numpy as np
 
@@ -73,6 +77,36 @@ def _run_remotely(job: Job, images: np.ndarray, limits: Limits, version: str) ->
 
 
 @contextmanager
+def _local_cluster(workers: int) -> Iterator[Any]:
+    from distributed import LocalCluster
+
+    # Dask sets OMP_NUM_THREADS=1 in this process too, and the next table would see one core.
+    with patch.dict(os.environ):
+        with _ignoring_ctrl_c():
+            cluster = LocalCluster(
+                n_workers=workers,
+                threads_per_worker=1,
+                host="127.0.0.1",
+                scheduler_port=0,
+                dashboard_address=None,
+                memory_limit=0,
+                silence_logs=logging.CRITICAL,
+            )
+        with cluster:
+            yield cluster
+
+
+@contextmanager
+def _ignoring_ctrl_c() -> Iterator[None]:
+    """Workers started in here go on ignoring it, and so are stopped without a traceback."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            before = signal.signal(signal.SIGINT, signal.SIG_IGN)
+            stack.callback(signal.signal, signal.SIGINT, before)
+        yield
+
+
+@contextmanager
 def open_executor(settings: Settings, limits: Limits) -> Iterator[Executor]:
     if settings["name"] == "local":
         yield Local(limits)
@@ -83,7 +117,7 @@ def open_executor(settings: Settings, limits: Limits) -> Iterator[Executor]:
         raise InputError(
             "executor=dask needs the 'cluster' extra: run pip install '.[cluster]' in the checkout"
         )
-    from distributed import Client, LocalCluster
+    from distributed import Client
 
     threads = settings["threads_per_trial"]
     require_integer("executor.threads_per_trial", threads, 1)
@@ -93,16 +127,7 @@ def open_executor(settings: Settings, limits: Limits) -> Iterator[Executor]:
             workers = settings["workers"] or max(1, limits.threads // threads)
             require_integer("executor.workers", workers, 1)
             memory //= workers
-            address = stack.enter_context(
-                LocalCluster(
-                    n_workers=workers,
-                    threads_per_worker=1,
-                    host="127.0.0.1",
-                    dashboard_address=None,
-                    memory_limit=0,
-                    silence_logs=logging.ERROR,
-                )
-            )
+            address = stack.enter_context(_local_cluster(workers))
         try:
             client = stack.enter_context(Client(address, timeout=settings["timeout"]))
         except OSError as error:

@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 from repro import resources
 from repro.data.dataset import Dataset
 from repro.data.sources import Places
+from repro.data.splits import kind_of
 from repro.errors import UnavailableError
-from repro.experiment.components import build
+from repro.experiment.components import build, find
 from repro.experiment.plan import Trial
 from repro.experiment.store import Outcome
 from repro.experiment.table import Cell
@@ -29,6 +30,7 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Any]) -> list[list[Item
 def unavailable(cell: Cell) -> str | None:
     """What must be installed before this cell can run: a component says so when it is built."""
     try:
+        getattr(find("views", cell.settings["views"]), "require_extra", lambda: None)()
         for kind in "network", "classifier":
             if kind in cell.settings and "_target_" not in cell.settings[kind]:
                 build(kind, cell.settings[kind])
@@ -39,7 +41,7 @@ def unavailable(cell: Cell) -> str | None:
 
 def _groups(trial: Trial, data: Dataset) -> Any:
     """A classifier's own folds keep groups whole, unless the trial's split does not either."""
-    if data.groups is None or trial.cell.settings["split"].get("kind") not in GROUPED_KINDS:
+    if data.groups is None or kind_of(trial.cell.settings["split"], data) not in GROUPED_KINDS:
         return None
     return data.groups[trial.split.train]
 

@@ -47,6 +47,10 @@ class Network(Part, TransformerMixin, BaseEstimator):
         """The stride and the grid of the blocks, if there are any."""
         return None
 
+    def spread(self, by_feature: np.ndarray) -> np.ndarray | None:
+        """One number a feature, shared out over the (h, w) pixels that it describes."""
+        return None
+
     def has_direct_gram(self, shape: Shape) -> bool:
         """Whether `gram` is cheaper than making the features and multiplying them."""
         return False

@@ -171,6 +171,10 @@ class Cascade(Network):
         blocks = self._blank(shape).blocks
         return {"stride": blocks.stride, "blocks": list(blocks.grid)}
 
+    def spread(self, by_feature: np.ndarray) -> np.ndarray | None:
+        totals = self.pooling_.block_totals(by_feature)
+        return None if totals is None else self.pooling_.blocks.spread(totals)
+
     def has_direct_gram(self, shape: Shape) -> bool:
         return self._blank(shape).has_direct_gram
 

@@ -44,6 +44,10 @@ class Pooling:
     def gram(self, train: np.ndarray, test: np.ndarray, with_train: bool) -> Gram:
         return Gram.of_features(self.features(train), self.features(test), with_train)
 
+    def block_totals(self, by_feature: np.ndarray) -> np.ndarray | None:
+        """One number a feature, summed for each block."""
+        return None
+
     def fit_bytes(self, n: int) -> float:
         return 0
 

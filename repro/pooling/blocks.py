@@ -37,6 +37,11 @@ class Blocks:
         inside = np.add.outer(np.arange(self.side) * self.w, np.arange(self.side)).ravel()
         return np.add.outer(self.corners, inside)
 
+    def spread(self, totals: np.ndarray) -> np.ndarray:
+        """(h, w): each block's total, shared evenly among its pixels."""
+        shares = np.repeat(totals / self.side**2, self.side**2)
+        return np.bincount(self.pixels.ravel(), shares, self.h * self.w).reshape(self.h, self.w)
+
     def __len__(self) -> int:
         return self.grid[0] * self.grid[1]
 

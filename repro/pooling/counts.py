@@ -95,6 +95,9 @@ class Counts(Pooling):
             self.branches, self.blocks, self.values, self.scale, train, test, with_train
         )
 
+    def block_totals(self, by_feature: np.ndarray) -> np.ndarray:
+        return by_feature.reshape(-1, len(self.blocks), self.bins).sum(axis=(0, 2))
+
     def feature_bytes(self, n: int) -> float:
         """As if no code occurred twice in a block; real images need about half."""
         entries = self.n_code_maps * len(self.blocks) * min(self.bins, self.blocks.side**2)

@@ -53,6 +53,10 @@ class EveryLayer(Pooling):
         tiles = slices(len(images), self.images_at_once(self._most_maps))
         return stack_rows(in_threads(pool, tiles), self.width)
 
+    def block_totals(self, by_feature: np.ndarray) -> np.ndarray:
+        groups = np.split(by_feature, len(self.blocks) * np.cumsum(self._bins)[:-1])
+        return np.sum([group.reshape(len(self.blocks), -1).sum(axis=1) for group in groups], axis=0)
+
     def feature_bytes(self, n: int) -> float:
         entries = len(self.blocks) * sum(min(bins, self.blocks.side**2) for bins in self._bins)
         return 9.0 * entries * n + WORKING_COPIES * self.filtering_bytes(self._most_maps, n)

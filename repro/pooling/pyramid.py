@@ -117,6 +117,12 @@ class Pyramid(Pooling):
         run_in_threads(pool, slices(len(images), IMAGES_AT_ONCE))
         return out.reshape(len(images), -1)
 
+    def block_totals(self, by_feature: np.ndarray) -> np.ndarray:
+        """A cell's total is shared evenly among its blocks."""
+        by_cell = by_feature.reshape(-1, self.n_cells, self.token_length).sum(axis=(0, 2))
+        cells = self.blocks.cells(self.levels)
+        return (by_cell[cells] / np.bincount(cells.ravel())[cells]).sum(axis=1)
+
     def _bytes(self, n_counted: int, n_as_floats: int) -> float:
         axes = 4 * len(self.branches) * self.n_cells * (self.components or 0)
         cells = n_counted * self.n_cells * self._count_type.itemsize + 5 * n_as_floats + axes

@@ -9,6 +9,7 @@ import numpy as np
 import timm
 import torch
 from PIL import Image
+from torch import nn
 
 from repro import resources
 from repro.data.images import open_image
@@ -25,6 +26,7 @@ class Backbone:
         self.model = _load(name, weights).eval().to(self.device, memory_format=torch.channels_last)
         self.prepare = timm.data.create_transform(**timm.data.resolve_model_data_config(self.model))
         self.tapped: dict[int, Any] = {}
+        self.batch_size = 0
         modules = dict(self.model.named_modules())
         for view, layer in enumerate(layers):
             if layer not in modules:
@@ -32,8 +34,25 @@ class Backbone:
             modules[layer].register_forward_hook(partial(self._tap, view))
 
     def _tap(self, view: int, module: Any, inputs: Any, output: Any) -> None:
-        """Spatial layers are averaged. The mean is a copy, safe from later in-place layers."""
-        self.tapped[view] = output.reshape(*output.shape[:2], -1).mean(dim=2).cpu().numpy()
+        """Places or tokens are averaged. The mean is a copy, safe from later in-place layers."""
+        if not torch.is_tensor(output):
+            raise InputError("a layer of views.layers gives no single tensor: choose another")
+        if self._has_channels_last(module, output):
+            # Swin's attention lists each image's windows along the first axis.
+            mean = output.reshape(self.batch_size, -1, output.shape[-1]).mean(dim=1)
+        else:
+            mean = output.reshape(*output.shape[:2], -1).mean(dim=2)
+        self.tapped[view] = mean.cpu().numpy()
+
+    def _has_channels_last(self, module: Any, output: Any) -> bool:
+        """Tokens are (n, tokens, channels). Maps are square, so the odd axis is the channels'."""
+        if output.ndim != 4:
+            return bool(output.ndim == 3)
+        _, first, middle, last = output.shape
+        if (first == middle) != (middle == last):
+            return bool(first == middle)
+        is_linear, is_convolution = (isinstance(module, k) for k in (nn.Linear, nn.Conv2d))
+        return is_linear or (not is_convolution and getattr(self.model, "output_fmt", "") == "NHWC")
 
     def features(self, images: np.ndarray) -> np.ndarray:
         """float32 (n, length, 2) from uint8 images or their paths."""
@@ -42,6 +61,7 @@ class Backbone:
         batches = []
         for part in resources.slices(len(images), BATCH.get(self.device.type, 8)):
             batch = torch.stack([self.prepare(_picture(image)) for image in images[part]])
+            self.batch_size = len(batch)
             with torch.inference_mode():
                 self.model(batch.to(self.device, memory_format=torch.channels_last))
             if self.tapped[0].shape != self.tapped[1].shape:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 from importlib.util import find_spec
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +12,13 @@ from tqdm import tqdm
 
 from repro.data.arrays import read_array
 from repro.data.dataset import Dataset
-from repro.errors import InputError, UnavailableError
+from repro.errors import InputError, UnavailableError, require_integer, require_integers
 from repro.files import atomic, digest, file_digest
-from repro.resources import slices
+from repro.resources import require_memory, slices
+from repro.source import fingerprint
 
 IMAGES_A_FILE = 256
+NOT_IN_THE_FEATURES = ("repro.resources", "repro.errors", "repro.files", "repro.data.sources")
 
 
 def deep(
@@ -26,10 +29,20 @@ def deep(
     shape: Sequence[int],
     weights: str | None = None,
     device: str | None = None,
+    shuffle: int | None = None,
 ) -> np.ndarray:
-    """(n, *shape, 2) from images, from their paths, or from ready features (n, length, 2)."""
+    """(n, *shape, 2) from images, from their paths, or from ready features (n, length, 2).
+
+    `shuffle` seeds one permutation of the features for all images, before they are reshaped.
+    """
     if len(layers) != 2:
         raise InputError(f"views.layers={list(layers)} is not allowed: name two layers")
+
+    sides = require_integers("views.shape", shape, "give a height and a width, as in [64,64]")
+    order: Any = slice(None)
+    if shuffle is not None:
+        rng = np.random.default_rng(require_integer("views.shuffle", shuffle, 0))
+        order = rng.permutation(prod(sides))
 
     @cache
     def network() -> Any:
@@ -42,8 +55,11 @@ def deep(
         return Backbone(backbone, layers, weights, device)
 
     if images.dtype.kind == "f":
-        return _as_maps(images, shape)
-    model = [backbone, list(layers), weights and file_digest(Path(weights))]
+        return _as_maps(images, shape, order)
+    what = f"holding the deep features of {len(images):,} images"
+    require_memory(images.nbytes + 8 * len(images) * prod(sides), what, "use fewer images")
+    code = fingerprint("repro.views.backbone", without=NOT_IN_THE_FEATURES)
+    model = [backbone, list(layers), weights and file_digest(Path(weights)), code]
     out = np.empty((len(images), *shape, 2), np.float32)
     for part in tqdm(slices(len(images), IMAGES_A_FILE), "deep features", delay=2, disable=None):
         content = Dataset(images[part], np.empty(0), ()).fingerprint
@@ -54,14 +70,14 @@ def deep(
             features = network().features(images[part])
             with atomic(path) as file:
                 np.save(file, features)
-        out[part] = _as_maps(features, shape)
+        out[part] = _as_maps(features, shape, order)
     return out
 
 
-def _as_maps(features: np.ndarray, shape: Sequence[int]) -> np.ndarray:
+def _as_maps(features: np.ndarray, shape: Sequence[int], order: Any) -> np.ndarray:
     if features.shape[1] != np.prod(shape):
         raise InputError(
             f"the layers give {features.shape[1]} features, which do not fill "
             f"views.shape={list(shape)}: change one of them"
         )
-    return features.reshape(len(features), *shape, 2)
+    return features[:, order].reshape(len(features), *shape, 2)

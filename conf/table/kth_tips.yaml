@@ -1,0 +1,12 @@
+# @package _global_
+defaults: [/protocol/textures, /dataset@dataset: kth_tips, _self_]
+table:
+  title: KTH-TIPS (a substitute for CUReT)
+  caveat: "Substitute data: KTH-TIPS stands in for CUReT, under CUReT's protocol."
+  columns:
+    "5": {split: {train: 5}}
+    "20": {split: {train: 20}}
+    "40": {split: {train: 40}}
+  claims:
+    learning: {text: PCA filters beat random ones, better: pcanet, worse: randnet}
+    scattering: {text: HybridNet beats ScatNet-2, better: hybridnet, worse: scatnet-2}

@@ -1,0 +1,178 @@
+"""scikit-learn's contract, and inputs that must never reach a kernel."""
+
+import doctest
+import inspect
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin, clone
+from sklearn.utils import get_tags
+from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+import repro
+from repro import AttnHybridNet, Cascade, CCANet, HybridNet, ODMTCNet, PCANet, TFNet
+from tests.conftest import ROOT
+from tests.samples import textures
+
+IMAGES, LABELS = textures(3, 6, (10, 10, 2))
+SMALL = {"patch_size": 3, "n_filters": (2, 3), "block_size": 3}
+TRANSFORMERS = [Cascade, PCANet, TFNet, HybridNet, CCANet, ODMTCNet]
+
+
+class OnRows(BaseEstimator):
+    """scikit-learn's checks pass rows of a few numbers. Each becomes an image of waves."""
+
+    def __init__(self, estimator):
+        self.estimator = estimator
+
+    def _images(self, X, reset=False):
+        X = validate_data(self, X, reset=reset).astype(float)
+        waves = np.random.default_rng(0).normal(size=(X.shape[1], 72))
+        return np.sin(np.arcsinh(X) @ waves).reshape(-1, 6, 6, 2)
+
+    def fit(self, X, y=None):
+        self.fitted_ = clone(self.estimator).fit(self._images(X, reset=True), y)
+        if hasattr(self.fitted_, "classes_"):
+            self.classes_ = self.fitted_.classes_
+        return self
+
+    def _call(self, name, X):
+        check_is_fitted(self)
+        return getattr(self.fitted_, name)(self._images(X))
+
+
+class TransformerOnRows(TransformerMixin, OnRows):
+    def transform(self, X):
+        return self._call("transform", X).toarray()
+
+    def __sklearn_tags__(self):
+        tags, own = super().__sklearn_tags__(), get_tags(self.estimator)
+        tags.transformer_tags, tags.target_tags = own.transformer_tags, own.target_tags
+        return tags
+
+
+class ClassifierOnRows(ClassifierMixin, OnRows):
+    def predict(self, X):
+        return self._call("predict", X)
+
+    def predict_proba(self, X):
+        return self._call("predict_proba", X)
+
+
+@pytest.mark.parametrize(
+    "wrapped",
+    [
+        *(TransformerOnRows(kind(**SMALL)) for kind in (Cascade, HybridNet, ODMTCNet)),
+        ClassifierOnRows(AttnHybridNet(**SMALL, dimensions=(4,), max_epochs=3)),
+    ],
+    ids=lambda wrapped: type(wrapped.estimator).__name__,
+)
+def test_scikit_learns_own_checks(wrapped):
+    results = check_estimator(wrapped, on_fail=None, on_skip=None)
+    failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
+    assert failed == {}
+    assert sum(result["status"] == "passed" for result in results) > 40
+
+
+@pytest.mark.parametrize("kind", [*TRANSFORMERS, AttnHybridNet])
+def test_the_constructor_only_stores_its_arguments(kind):
+    odd = dict.fromkeys(kind().get_params(), "anything")
+    assert vars(kind(**odd)) == odd == clone(kind().set_params(**odd)).get_params()
+
+
+def test_the_released_signatures_stand():
+    def positional(kind):
+        parameters = inspect.signature(kind).parameters.values()
+        return {p.name: p.default for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD}
+
+    names = "patch_size", "n_filters", "block_size", "overlap"
+    for kind in PCANet, TFNet, HybridNet, AttnHybridNet, CCANet, ODMTCNet:
+        defaults = (3, (8, 8), 8, 0.5) if issubclass(kind, CCANet) else (7, (8, 8), 7, 0.5)
+        assert list(positional(kind).items()) == list(zip(names, defaults, strict=True))
+
+
+@pytest.mark.parametrize("name", repro.__all__)
+def test_every_public_name_is_documented_with_an_example_that_runs(name):
+    public = getattr(repro, name)
+    text = inspect.getdoc(public)
+    for parameter in inspect.signature(public).parameters:
+        assert f"\n{parameter} : " in text
+    test = doctest.DocTestParser().get_doctest(text, {}, name, None, 0)
+    failed, attempted = doctest.DocTestRunner().run(test)
+    assert (failed, attempted > 1) == (0, True)
+
+
+@pytest.mark.parametrize("number", [np.int8, np.uint8, np.int16, np.uint64, np.array])
+def test_numpy_numbers_and_arrays_are_settings_too(number):
+    def features(number, array, real):
+        settings = number(3), array([8, 8]), number(4), real(0.5)
+        plain = ODMTCNet(*settings, ridge=real(0.25), random_state=number(1))
+        cells = PCANet(*settings, pyramid=array([2, 1]), cell_components=number(3))
+        return sparse.hstack([net.fit_transform(IMAGES, LABELS) for net in (plain, cells)])
+
+    numpys = features(number, lambda values: np.array(values, np.uint8), np.float32)
+    assert (numpys != features(int, tuple, float)).nnz == 0
+
+
+def test_settings_are_read_only_in_fit():
+    net = PCANet(5, (8, 12), 4).fit(IMAGES)
+    before = net.transform(IMAGES)
+    net.set_params(n_filters=(8, 6), block_size=9, pooling="entropy", pyramid=(2,), patch_size=3)
+    assert (net.transform(IMAGES) != before).nnz == 0
+
+
+@pytest.mark.parametrize("make", [np.random.default_rng, np.random.RandomState])
+def test_random_state_may_be_a_generator_or_none(make):
+    def filters(state):
+        return Cascade("random", **SMALL, random_state=state).fit(IMAGES).filters_[0]
+
+    assert np.array_equal(filters(make(1)), filters(make(1)))
+    assert not np.array_equal(filters(make(1)), filters(make(2)))
+    assert not np.array_equal(filters(None), filters(None))
+
+
+@pytest.mark.parametrize("kind", TRANSFORMERS)
+def test_features_have_names_and_can_be_a_data_frame(kind):
+    net = kind(**SMALL).fit(IMAGES, LABELS)
+    matrix, names = net.transform(IMAGES).toarray(), net.get_feature_names_out()
+    frame = net.set_output(transform="pandas").transform(IMAGES)
+    assert names[1] == f"{kind.__name__.lower()}1"
+    assert list(frame.columns) == list(names)
+    assert np.array_equal(frame, matrix)
+
+
+@pytest.mark.parametrize("kind", [ODMTCNet, AttnHybridNet])
+@pytest.mark.parametrize(
+    ("images", "labels", "message"),
+    [
+        (IMAGES, None, "requires y"),
+        (IMAGES, LABELS + np.linspace(0, 0.5, 18), "continuous"),
+        (IMAGES, np.where(LABELS, LABELS, np.nan), r"6 label\(s\) are missing"),
+        (IMAGES, ["a", None, "b"] * 6, "missing .* first at position 1"),
+        (IMAGES, LABELS[1:], "18 images but 17 labels"),
+        ([*IMAGES[1:], IMAGES[0, 1:]], LABELS, "differ in size"),
+        (IMAGES * 1e40, LABELS, "scale them down"),
+        (IMAGES * 1e-60, LABELS, "scale them up"),
+    ],
+)
+def test_faulty_images_and_labels_are_named(kind, images, labels, message):
+    with pytest.raises(ValueError, match=message):
+        kind(**SMALL).fit(images, labels)
+
+
+def test_any_input_gives_a_result_or_a_value_error():
+    """In a child, since a fault would be a crash, and with Numba's bounds checks on."""
+    child = subprocess.run(
+        [sys.executable, "-m", "tests.odd_inputs"],
+        env=os.environ | {"NUMBA_BOUNDSCHECK": "1"},
+        cwd=ROOT,
+        capture_output=True,
+        text=True,
+    )
+    assert child.returncode == 0, child.stdout[-600:] + child.stderr[-3000:]
+    assert child.stdout.count("result") > 150 < child.stdout.count("refused")

@@ -1,0 +1,125 @@
+"""The one route from images to scores, and what its parts say of themselves."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+
+from repro.classify import svm
+from repro.classify.inner_product import NearestNeighbour
+from repro.experiment import method as method_module
+from repro.experiment.contributions import heat_map
+from repro.experiment.method import AS_GIVEN, Method
+from repro.networks.gram import Gram
+from tests.conftest import records
+from tests.samples import textures, write_class_folders
+
+CLEAN, LABELS = textures(3, 14, (12, 12))
+IMAGES = (CLEAN + np.random.default_rng(1).normal(0, 150, CLEAN.shape)).astype(np.float32)
+TRAIN, TEST, KNOWN = IMAGES[::2], IMAGES[1::2], LABELS[::2]
+SMALL = {"patch_size": 3, "n_filters": [3, 4], "block_size": 4}
+HYBRID, PYRAMID = SMALL | {"name": "hybridnet"}, SMALL | {"name": "hybridnet", "pyramid": [2, 1]}
+HEADS = {name: {"name": name} for name in ("nearest", "ridge", "svm", "softmax")}
+
+
+def method_of(network, classifiers):
+    return Method(AS_GIVEN, network, classifiers, IMAGES[:1])
+
+
+@pytest.mark.parametrize("network", [HYBRID, PYRAMID], ids=["direct Gram", "features"])
+def test_scores_depend_on_neither_batches_nor_the_other_classifiers(network, monkeypatch):
+    together = method_of(network, HEADS).fit_scores(TRAIN, KNOWN, None, TEST)
+    monkeypatch.setattr(method_module, "MOST_PRODUCTS", 5 * len(TRAIN))
+    monkeypatch.setattr(method_module, "MOST_FEATURE_ROWS", 4)
+    for key, head in HEADS.items():
+        alone = method_of(network, {key: head})
+        for scores in alone.fit_scores(TRAIN, KNOWN, None, TEST), alone.scores(TEST):
+            assert_allclose(scores[key], together[key], rtol=1e-4, atol=1e-5)
+
+
+@pytest.mark.parametrize("network", ["pcanet", "attn-hybridnet", "odmtcnet"])
+def test_fit_scores_what_run_scores(repro, network):
+    row = {"odmtcnet": "odmtcnet-2"}.get(network, network)
+    clean, labels = textures(3, 60)
+    images = (clean / 5 + np.random.default_rng(1).integers(200, size=clean.shape)).astype(np.uint8)
+    train = np.arange(180) % 6 == 0
+    for part, rows in ("train", train), ("test", ~train):
+        write_class_folders(Path("split", part), images[rows], labels[rows])
+    folder = repro.run("table=custom", "dataset.path=split", f"rows=[{row}]")
+    (trial,) = records(folder / "trials.csv")
+    printed = repro("fit", "dataset.path=split", "model=model", f"network={network}")
+    assert float(trial["accuracy"]) < 100
+    assert f"{float(trial['accuracy']):.2f}%" in printed
+
+
+def test_a_tie_goes_to_the_first_training_sample():
+    train = np.array([[1.0, 0], [0, 1], [0, 1], [3, 3]])
+    gram = Gram.of_features(train, np.array([[1.0, 1], [0, 1]]), with_train=False)
+    model = NearestNeighbour().fit_gram(gram, np.array([2, 1, 0, 3]))
+    assert_array_equal(model.predict_gram(gram.test), [2, 1])
+    assert_allclose(model.scores_gram(gram.test), [[0, 0, 0, -7], [0, 0, -2, -13]], atol=1e-9)
+
+
+@pytest.mark.parametrize("layout", ["csc", "coo", "lil", "dok", "bsr"])
+def test_a_users_transformer_may_give_any_sparse_layout(layout, monkeypatch):
+    Path(f"flat_{layout}.py").write_text(
+        "from scipy import sparse\n"
+        "class Flat:\n"
+        "    def fit(self, X, y): return self\n"
+        "    def transform(self, X):\n"
+        f"        return sparse.{layout}_array(X.reshape(len(X), -1))\n"
+    )
+    monkeypatch.setattr(svm, "MOST_GRAM_SAMPLES", 0)
+    heads = {name: HEADS[name] for name in ("svm", "nearest")}
+    ours, dense = (
+        method_of(network, heads).fit_scores(TRAIN / 999, KNOWN, None, TEST / 999)
+        for network in ({"_target_": f"flat_{layout}.Flat"}, {"name": "pixels"})
+    )
+    for key in heads:
+        assert_allclose(ours[key], dense[key], atol=1e-4)
+
+
+def test_the_svm_refuses_a_sparse_matrix_that_lies():
+    X = sparse.csr_matrix(np.eye(4))
+    X.indices[2] = 10**6
+    with pytest.raises(ValueError, match="indices"):
+        svm.LinearSVM().fit(X, np.arange(4) % 2)
+
+
+def test_the_svm_warns_only_when_it_stops_at_its_limit(monkeypatch):
+    X = TRAIN.reshape(len(TRAIN), -1) / 999
+    with warnings.catch_warnings(action="error"):
+        svm.LinearSVM().fit(X, KNOWN)
+    monkeypatch.setattr(svm, "MOST_EPOCHS", 1)
+    with pytest.warns(ConvergenceWarning, match="classifier.C"):
+        svm.LinearSVM().fit(X, KNOWN)
+
+
+@pytest.mark.parametrize(
+    "network",
+    [HYBRID, PYRAMID | {"cell_components": 3}, SMALL | {"name": "pcanet-plus"}, {"name": "pixels"}],
+    ids=str,
+)
+@pytest.mark.parametrize(("head", "most_gram_samples"), [("ridge", 0), ("svm", 0), ("svm", 99)])
+def test_a_linear_heads_contributions_add_up(network, head, most_gram_samples, monkeypatch):
+    monkeypatch.setattr(svm, "MOST_GRAM_SAMPLES", most_gram_samples)
+    method = method_of(network, {head: HEADS[head]}).fit(TRAIN / 999, KNOWN)
+    heat, intercept = heat_map(method, TEST[0] / 999, 1)
+    assert heat.shape == (12, 12)
+    assert heat.sum() + intercept == pytest.approx(
+        method.scores(TEST[:1] / 999)[head][0, 1], abs=1e-4
+    )
+
+
+@pytest.mark.parametrize("head", ["nearest", "svm", "attention"])
+def test_the_heat_map_lies_where_the_classes_differ(head):
+    images = np.zeros_like(CLEAN)
+    images[:, :2, 10:] = CLEAN[:, :2, 10:]
+    method = method_of(HYBRID | {"overlap": 0}, {head: {"name": head}}).fit(images, LABELS)
+    own, other = (heat_map(method, images[0], column)[0] for column in (0, 1))
+    row, column = np.unravel_index((own - other).argmax(), own.shape)
+    assert row < 4 < 7 < column
