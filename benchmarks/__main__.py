@@ -4,7 +4,7 @@ import sys
 
 from threadpoolctl import threadpool_info
 
-from benchmarks import commands, kernels, networks
+from benchmarks import commands, kernels, networks, patchnet
 from repro.errors import UnavailableError, unknown
 from repro.experiment.environment import processor
 from repro.resources import Limits
@@ -12,6 +12,7 @@ from repro.resources import Limits
 USUAL = (
     *(kernels.hashing, kernels.moments, kernels.gram),
     *(networks.pcanet, networks.orl, networks.threads, networks.scaling),
+    patchnet.patchnet,
     commands.startup,
 )
 ON_REQUEST = (commands.caltech, commands.curet)

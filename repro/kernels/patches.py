@@ -1,0 +1,282 @@
+"""PatchNet's responses, rectifier and pooling, fused so that responses never leave the cache.
+
+An image is filtered one row of patches at a time, and the row is pooled at once. No patch matrix is
+made: a filter sums to zero, so it ignores a patch's mean, and contrast is one factor a patch.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from repro.kernels import checks
+from repro.kernels.compiler import inline, kernel
+from repro.kernels.simd import (
+    LANES,
+    aligned_zeros,
+    fma,
+    item,
+    load,
+    maximum,
+    splat,
+    store,
+    total,
+    zeros,
+)
+from repro.resources import run_in_threads, slices
+
+BLOCK = 2 * LANES  # filters whose responses are summed in registers together
+TILE = 4  # neighbouring patches that share each load of a block's weights
+PATCHES_A_TASK = 2**14
+
+Grid = tuple[np.ndarray, np.ndarray]  # weights (cells, rows of patches) and (cells, columns)
+
+
+@intrinsic
+def _root(_: Any, vector: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        shape, name = ir.FunctionType(args[0].type, [args[0].type]), f"llvm.sqrt.v{LANES}f32"
+        return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), args)
+
+    return vector(vector), emit
+
+
+@inline
+def _contrast_factors(pixels: Any, start: int, shape: Any, floor: float, out: Any) -> None:
+    """1 / sqrt(variance + floor) for each patch of the row that begins at `start`."""
+    k, w, channels = shape
+    sums, squares = np.zeros(w * channels), np.zeros(w * channels)
+    for dy in range(k):
+        for i in range(w * channels):
+            value = np.float64(item(pixels, start + dy * w * channels + i))
+            sums[i] += value
+            squares[i] += value * value
+    size = k * k * channels
+    for x in range(w - k + 1):
+        first = second = 0.0
+        for i in range(x * channels, (x + k) * channels):
+            first += item(sums, i)
+            second += item(squares, i)
+        out[x] = 1 / np.sqrt(max(0.0, second - first * first / size) / (size - 1) + floor)
+
+
+@inline
+def _respond(
+    pixels: Any, start: int, shape: Any, bank: Any, factors: Any, out: Any, at: int
+) -> None:
+    """One block's responses to a row of patches, written to `out[at:]` as (patches, BLOCK)."""
+    k, w, channels = shape
+    zero = splat(np.float32(0))
+    for x in range(0, w - k + 1, TILE):
+        a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = zero
+        tap = 0
+        for dy in range(k):
+            first = start + (dy * w + x) * channels
+            for i in range(first, first + k * channels):
+                low, high = load(bank, tap), load(bank, tap + LANES)
+                tap += BLOCK
+                a, b = splat(item(pixels, i)), splat(item(pixels, i + channels))
+                c, d = splat(item(pixels, i + 2 * channels)), splat(item(pixels, i + 3 * channels))
+                a0, a1, b0, b1 = (
+                    fma(a, low, a0),
+                    fma(a, high, a1),
+                    fma(b, low, b0),
+                    fma(b, high, b1),
+                )
+                c0, c1, d0, d1 = (
+                    fma(c, low, c0),
+                    fma(c, high, c1),
+                    fma(d, low, d0),
+                    fma(d, high, d1),
+                )
+        biases = load(bank, tap), load(bank, tap + LANES)
+        _finish(a0, a1, factors, x, biases, out, at)
+        _finish(b0, b1, factors, x + 1, biases, out, at)
+        _finish(c0, c1, factors, x + 2, biases, out, at)
+        _finish(d0, d1, factors, x + 3, biases, out, at)
+
+
+@inline
+def _finish(low: Any, high: Any, factors: Any, x: int, biases: Any, out: Any, at: int) -> None:
+    factor = splat(item(factors, x))
+    store(out, at + x * BLOCK, fma(low, factor, biases[0]))
+    store(out, at + x * BLOCK + LANES, fma(high, factor, biases[1]))
+
+
+@inline
+def _pool(row: Any, at: int, y: int, pooling: Any, cuts: Any, sums: Any, block: int) -> None:
+    """Add max(0, z − cut) and max(0, −z − cut) to the cells that this row of patches is in.
+
+    `sums` is (blocks, cells, 2, BLOCK). The row is summed once for each column of cells, and each
+    cell of that column takes its share of the sum.
+    """
+    down, across, cell_columns = pooling
+    zero = splat(np.float32(0))
+    for column in range(len(cell_columns)):
+        left, right, first_cell, side, first_weights = cell_columns[column]
+        up0 = up1 = down0 = down1 = zero
+        for x in range(left, right):
+            weight = splat(item(across, column * across.shape[1] + x))
+            cut = splat(item(cuts, x))
+            low, high = load(row, at + x * BLOCK), load(row, at + x * BLOCK + LANES)
+            up0 = fma(weight, maximum(low - cut, zero), up0)
+            up1 = fma(weight, maximum(high - cut, zero), up1)
+            down0 = fma(weight, maximum(zero - cut - low, zero), down0)
+            down1 = fma(weight, maximum(zero - cut - high, zero), down1)
+        for cell_row in range(side):
+            share = down[first_weights + cell_row, y]
+            if share > 0:
+                weight = splat(share)
+                to = (block * sums.shape[1] + first_cell + cell_row * side) * 2 * BLOCK
+                store(sums, to, fma(weight, up0, load(sums, to)))
+                store(sums, to + LANES, fma(weight, up1, load(sums, to + LANES)))
+                to += BLOCK
+                store(sums, to, fma(weight, down0, load(sums, to)))
+                store(sums, to + LANES, fma(weight, down1, load(sums, to + LANES)))
+
+
+@inline
+def _to_distances(row: Any, stride: int, blocks: Any, norms: Any, count: int, means: Any) -> None:
+    """Turn a row's responses into minus the distances to the centroids, and give minus their mean.
+
+    The first blocks hold the products with the centroids, and the rest the whitened patch itself.
+    """
+    centroid_blocks, all_blocks = blocks
+    for x in range(len(means)):
+        squares = splat(np.float32(0))
+        for block in range(centroid_blocks, all_blocks):
+            for at in range(block * stride + x * BLOCK, block * stride + (x + 1) * BLOCK, LANES):
+                squares = fma(load(row, at), load(row, at), squares)
+        length, zero = splat(total(squares)), splat(np.float32(0))
+        distances = zero
+        for first in range(0, centroid_blocks * BLOCK, LANES):
+            at = first // BLOCK * stride + x * BLOCK + first % BLOCK
+            squared = fma(splat(np.float32(-2)), load(row, at), length + load(norms, first))
+            distance = _root(maximum(squared, zero))
+            distances = distances + distance
+            store(row, at, zero - distance)
+        means[x] = -total(distances) / count
+
+
+@kernel
+def _encode(
+    images: Any, k: int, banks: Any, floor: float, cut: float, norms: Any, pooling: Any, out: Any
+) -> None:
+    """`out` is (images, cells, signs, filters). With centroids' `norms`, the triangle code."""
+    _, h, w, channels = images.shape
+    _, cells, signs, count = out.shape
+    shape, columns, used = (k, w, channels), w - k + 1, -(-count // BLOCK)
+    stride = (columns + TILE) * BLOCK
+    pixels = np.zeros((h * w + TILE) * channels, np.float32)  # the last tile reads past the image
+    factors, cuts = np.zeros(columns + TILE, np.float32), np.full(columns, cut, np.float32)
+    row = aligned_zeros(len(banks) * stride if len(norms) else stride, pixels)
+    sums = aligned_zeros(used * cells * 2 * BLOCK, pixels).reshape(used, cells, 2, BLOCK)
+    for index in range(len(images)):
+        image = images[index].ravel()
+        pixels[: image.size] = image - image[0]  # less rounding where the contrast is low
+        sums[:] = 0
+        for y in range(h - k + 1):
+            start = y * w * channels
+            _contrast_factors(pixels, start, shape, floor, factors)
+            for block in range(len(banks)):
+                at = block * stride if len(norms) else 0
+                _respond(pixels, start, shape, banks[block], factors, row, at)
+                if not len(norms):
+                    _pool(row, 0, y, pooling, cuts, sums, block)
+            if len(norms):
+                _to_distances(row, stride, (used, len(banks)), norms, count, cuts)
+                for block in range(used):
+                    _pool(row, block * stride, y, pooling, cuts, sums, block)
+        for cell in range(cells):
+            for sign in range(signs):
+                for f in range(count):
+                    out[index, cell, sign, f] = sums[f // BLOCK, cell, sign, f % BLOCK]
+
+
+def _pack(*affine_maps: np.ndarray) -> np.ndarray:
+    """(blocks, taps + 1, BLOCK) from (filters, taps + 1) arrays, each starting a new block."""
+    rows = np.vstack([np.pad(part, ((0, -len(part) % BLOCK), (0, 0))) for part in affine_maps])
+    rows[:, :-1] -= rows[:, :-1].mean(axis=1, keepdims=True)
+    blocks = rows.reshape(-1, BLOCK, rows.shape[1]).transpose(0, 2, 1)
+    packed = zeros(np.float32, *blocks.shape)
+    packed[:] = blocks
+    return packed
+
+
+def _pooling_tables(grids: Sequence[Grid], rows: int, columns: int) -> tuple[np.ndarray, ...]:
+    checks.require(grids, "there is no grid")
+    cell_columns, cells, first_weights = [], 0, 0
+    for down, across in grids:
+        side = len(down)
+        fits = side and down.shape == (side, rows) and across.shape == (side, columns)
+        checks.require(fits, f"pooling weights do not fit {rows}×{columns} patches")
+        for column, weights in enumerate(across):
+            reach = np.flatnonzero(weights)
+            left, right = (reach[0], reach[-1] + 1) if len(reach) else (0, 0)
+            cell_columns.append((left, right, cells + column, side, first_weights))
+        cells, first_weights = cells + side * side, first_weights + side
+    down, across = (
+        np.vstack(part).astype(np.float32, order="C") for part in zip(*grids, strict=True)
+    )
+    return down, across, np.array(cell_columns, np.int64)
+
+
+def pooled_responses(
+    images: np.ndarray,
+    filters: np.ndarray,
+    bias: np.ndarray,
+    grids: Sequence[Grid],
+    variance_floor: float,
+    threshold: float = 0.0,
+    whitening: np.ndarray | None = None,
+) -> np.ndarray:
+    """Weighted sums of the rectified responses to every contrast-normalised patch.
+
+    Parameters
+    ----------
+    images : (n, h, w, channels)
+    filters, bias : (count, k, k, channels) and (count,)
+        With p = (patch − mean) / sqrt(variance + `variance_floor`), z = filter·p + bias.
+    grids : pairs of non-negative weights, (side, h − k + 1) and (side, w − k + 1)
+        Cell (i, j) of a grid weighs a patch by the product of its row's i-th and its column's j-th.
+    threshold
+        The two signs are max(0, z − threshold) and max(0, −z − threshold).
+    whitening : (k·k·channels, k·k·channels + 1), optional
+        An affine map of p, with its offset last. Filters are then centroids in its space, and the
+        only sign is the triangle code: max(0, mean distance − distance to the centroid).
+
+    Returns
+    -------
+    (n, cells, signs, count) float32
+    """
+    filters = checks.array("the filters", filters, float, *[None] * 4)
+    count, k, _, channels = filters.shape
+    checks.require(filters.size and filters.shape[2] == k > 1, "filters must be square, from 2×2")
+    fits = images.ndim == 4 and images.shape[3] == channels and k <= min(images.shape[1:3])
+    checks.require(fits, f"filters of shape {filters.shape} do not fit images of {images.shape}")
+    checks.require(variance_floor > 0, "the variance floor must be above 0")
+    (n, h, w, _), flat = images.shape, filters.reshape(count, -1)
+    pooling, taps = _pooling_tables(grids, h - k + 1, w - k + 1), flat.shape[1]
+    if whitening is None:
+        banks = _pack(np.column_stack([flat, checks.array("the bias", bias, float, count)]))
+        norms = np.empty(0, np.float32)
+    else:
+        whitening = checks.array("the whitening", whitening, float, taps, taps + 1)
+        banks = _pack(flat @ whitening, whitening)
+        # A padding lane's squared distance is clipped to 0, so it adds nothing to the mean.
+        norms = np.pad(np.sum(flat**2, axis=1), (0, -count % BLOCK), constant_values=-np.inf)
+        norms = norms.astype(np.float32)
+    cells = sum(len(down) ** 2 for down, _ in grids)
+    out = np.empty((n, cells, 2 if whitening is None else 1, count), np.float32)
+
+    def encode(tile: slice) -> None:
+        pixels = np.array(images[tile], np.float32, order="C")
+        _encode(
+            pixels, k, banks, float(variance_floor), float(threshold), norms, pooling, out[tile]
+        )
+
+    run_in_threads(encode, slices(n, PATCHES_A_TASK // (h * w)))
+    return out

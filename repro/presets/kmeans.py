@@ -1,0 +1,70 @@
+"""K-means (tri), the single-layer network of Coates, Lee and Ng (AISTATS 2011)."""
+
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from repro.filters.dictionary import kmeans
+from repro.part import Shape
+from repro.presets.patchnet import PatchNet
+
+
+class KMeansTriangle(PatchNet):
+    """PatchNet's whitened patches, coded by their distances to k-means centroids.
+
+    A centroid's code is max(0, the patch's mean distance − its distance to it). Codes are
+    summed over the image's quadrants and standardised. A linear SVM follows in the paper; a last
+    feature, always 1, gives ours the bias that it otherwise lacks.
+
+    Parameters
+    ----------
+    patch_size : int
+    n_filters : int
+        The number of centroids.
+    grid : int
+        Cells a side; 2 gives quadrants.
+    variance_floor, whitening_floor, random_state
+        As in `PatchNet`.
+    """
+
+    signs, mirror, cell_components, threshold = 1, False, None, 0.0
+    layer_arrays = (*PatchNet.layer_arrays, "whitening")
+
+    def __init__(
+        self,
+        patch_size: int = 6,
+        n_filters: int = 1600,
+        grid: int = 2,
+        *,
+        variance_floor: float = 10.0,
+        whitening_floor: float = 0.1,
+        random_state: Any = 0,
+    ) -> None:
+        self.patch_size = patch_size
+        self.n_filters = n_filters
+        self.grid = grid
+        self.variance_floor = variance_floor
+        self.whitening_floor = whitening_floor
+        self.random_state = random_state
+
+    def _learn(self, whitened: np.ndarray, whitening: np.ndarray, rng: Generator) -> dict[str, Any]:
+        centroids = kmeans(whitened, self.n_filters, False, rng)
+        filters = centroids.reshape(self.n_filters, self.patch_size, self.patch_size, -1)
+        return {"filters": filters, "bias": np.zeros(self.n_filters), "whitening": whitening}
+
+    @staticmethod
+    def _cell_weights(side: int, patches: int) -> np.ndarray:
+        return (np.arange(patches) * side // patches == np.arange(side)[:, None]).astype(float)
+
+    def _compress(self, sums: np.ndarray) -> np.ndarray:
+        return sums
+
+    def n_features(self, shape: Shape) -> int:
+        return super().n_features(shape) + 1
+
+    def _allocate(self, n: int, width: int) -> np.ndarray:
+        return np.ones((n, width + 1), np.float32)
+
+
+COMPONENT = KMeansTriangle

@@ -1,0 +1,228 @@
+"""PatchNet: one wide layer of whitened patch filters, with real-valued pooling."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from math import prod
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from repro.errors import InputError, require_integer, require_positive
+from repro.filters.dictionary import kmeans, sample_patches, zca
+from repro.kernels.patches import pooled_responses
+from repro.networks.base import Network
+from repro.networks.cell_scaler import CellScaler
+from repro.networks.checks import seed_of
+from repro.part import Arrays, Shape
+from repro.resources import run_in_threads, slices
+
+LEAST_PATCHES, PATCHES_A_FILTER = 20_000, 100  # that the filters learn from
+LEAST_IMAGES, MOST_IMAGES = 512, 2048  # that the features' means and axes come from
+IMAGES_AT_ONCE = 32
+GAUSSIAN_REACH = 2.5  # deviations
+
+
+class PatchNet(Network):
+    """Many filters, learned from patches by k-means, in one layer.
+
+    Every patch p is normalised to (p − mean) / sqrt(variance + `variance_floor`) and whitened. A
+    filter's response z gives max(0, z − `threshold`) and max(0, −z − `threshold`). These are
+    averaged under a Gaussian around each cell of a grid; the square roots are standardised, and
+    each cell is shortened by PCA. `KernelRidge` is the classifier that suits the result.
+
+    Parameters
+    ----------
+    patch_size : int
+    n_filters : int
+        Time grows in proportion, and accuracy slowly.
+    grid : int or sequence of int
+        Cells a side: 4 suits objects, 1 or 2 textures. Several grids are joined.
+    mirror : bool
+        Append the features of the mirror image, for ``KernelRidge(mirrored=True)``.
+    cell_components : int or None
+        The most features a cell. None keeps all 2·`n_filters`, without PCA.
+    threshold : float
+    variance_floor : float
+        On the scale of bytes. Other types' range in the training images counts as 255.
+    whitening_floor : float
+        ZCA's ε, added to the patches' covariance.
+    random_state : int
+
+    Attributes
+    ----------
+    filters_ : list of one array (n_filters, channels, patch_size, patch_size)
+        With the whitening folded in.
+
+    References
+    ----------
+    Coates, Lee and Ng, "An analysis of single-layer networks in unsupervised feature learning",
+    AISTATS 2011.
+
+    Examples
+    --------
+    >>> images = np.random.default_rng(0).random((20, 16, 16))
+    >>> PatchNet(n_filters=8, grid=2).fit_transform(images).shape
+    (20, 64)
+    """
+
+    signs = 2
+    storable = True
+    layer_arrays: tuple[str, ...] = ("filters", "bias", "variance_floor", "threshold")
+
+    def __init__(
+        self,
+        patch_size: int = 6,
+        n_filters: int = 256,
+        grid: int | Sequence[int] = 4,
+        *,
+        mirror: bool = False,
+        cell_components: int | None = 256,
+        threshold: float = 0.5,
+        variance_floor: float = 10.0,
+        whitening_floor: float = 0.1,
+        random_state: Any = 0,
+    ) -> None:
+        self.patch_size = patch_size
+        self.n_filters = n_filters
+        self.grid = grid
+        self.mirror = mirror
+        self.cell_components = cell_components
+        self.threshold = threshold
+        self.variance_floor = variance_floor
+        self.whitening_floor = whitening_floor
+        self.random_state = random_state
+
+    @property
+    def grids(self) -> tuple[int, ...]:
+        return tuple(np.atleast_1d(self.grid).tolist())
+
+    @property
+    def cell_length(self) -> int:
+        channels = self.signs * int(self.n_filters)
+        return min(int(self.cell_components or channels), channels)
+
+    def n_features(self, shape: Shape) -> int:
+        return (2 if self.mirror else 1) * sum(side**2 for side in self.grids) * self.cell_length
+
+    def check(self, shape: Shape) -> None:
+        h, w, channels = shape
+        if h <= 3 < min(w, channels):
+            raise InputError(f"images of shape {shape} seem to have channels first: move them last")
+        require_integer("patch_size", self.patch_size, 2, min(h, w))
+        require_integer("n_filters", self.n_filters, 1)
+        if not self.grids:
+            raise InputError("grid is empty: give the cells a side, as in 4 or [1,2,4]")
+        for side in self.grids:
+            require_integer("grid", side, 1, min(h, w) - self.patch_size + 1)
+        if self.cell_components is not None:
+            require_integer("cell_components", self.cell_components, 1)
+        require_positive("variance_floor", self.variance_floor)
+        require_positive("whitening_floor", self.whitening_floor)
+        if not isinstance(self.threshold, Real) or not 0 <= float(self.threshold) < np.inf:
+            raise InputError(f"threshold={self.threshold} is not allowed: use 0 or more")
+
+    def fit_bytes(self, shape: Shape, n: int) -> float:
+        taps, channels = int(self.patch_size) ** 2 * shape[2], self.signs * int(self.n_filters)
+        clustering = 28 * self._patch_count() * taps + 32 * taps**2 + 2**15 * int(self.n_filters)
+        sampled, pca = min(n, self._image_count()), 32 * channels**2 if self.cell_components else 0
+        return max(clustering, sampled * (self._pooled_bytes() + 8 * prod(shape)) + pca)
+
+    def feature_bytes(self, shape: Shape, n: int) -> float:
+        return 4 * n * self.n_features(shape) + 4 * IMAGES_AT_ONCE * self._pooled_bytes()
+
+    def _pooled_bytes(self) -> int:
+        return 8 * sum(side**2 for side in self.grids) * self.signs * int(self.n_filters)
+
+    def _fit(self, images: np.ndarray, y: Any) -> None:
+        rng, k = np.random.default_rng(seed_of(self.random_state)), int(self.patch_size)
+        span = 255 if images.dtype == np.uint8 else float(images.max()) - float(images.min())
+        floor = self.variance_floor * (span / 255 or 1) ** 2
+        patches = sample_patches(images, k, self._patch_count(), floor, rng)
+        whitening = zca(patches, self.whitening_floor)
+        self.layer_ = self._learn(patches @ whitening[:, :-1].T + whitening[:, -1], whitening, rng)
+        self.layer_ |= {"variance_floor": np.array(floor), "threshold": np.array(self.threshold)}
+        self.grids_, self.mirror_ = self.grids, bool(self.mirror)
+        del patches
+        sample = images[rng.permutation(len(images))[: self._image_count()]]
+        self.scalers_ = [
+            CellScaler.fit(cells, self.cell_components) for cells in self._pool(sample)
+        ]
+
+    def _patch_count(self) -> int:
+        return max(LEAST_PATCHES, PATCHES_A_FILTER * int(self.n_filters))
+
+    def _image_count(self) -> int:
+        return min(MOST_IMAGES, max(LEAST_IMAGES, 4 * int(self.n_filters)))
+
+    def _learn(self, whitened: np.ndarray, whitening: np.ndarray, rng: Generator) -> dict[str, Any]:
+        folded = kmeans(whitened, self.n_filters, True, rng) @ whitening
+        filters = folded[:, :-1].reshape(self.n_filters, self.patch_size, self.patch_size, -1)
+        return {"filters": filters, "bias": folded[:, -1]}
+
+    @staticmethod
+    def _cell_weights(side: int, patches: int) -> np.ndarray:
+        """(side, patches): Gaussians around the cells' centres, half a cell wide, that sum to 1."""
+        # In whole numbers, so that the two ends of an image are cut off alike.
+        gaps = (2 * np.arange(patches) + 1) * side - (2 * np.arange(side)[:, None] + 1) * patches
+        weights = np.exp(-((gaps / patches) ** 2) / 2) * (np.abs(gaps) < GAUSSIAN_REACH * patches)
+        return weights / weights.sum(axis=1, keepdims=True)
+
+    def _compress(self, sums: np.ndarray) -> np.ndarray:
+        return np.sqrt(sums, out=sums)
+
+    def _pool(self, images: np.ndarray) -> list[np.ndarray]:
+        """For each grid, (n, cells, signs·n_filters): the features before they are standardised."""
+        k, layer = self.layer_["filters"].shape[1], self.layer_
+        rows, columns = (size - k + 1 for size in images.shape[1:3])
+        grids = [(self._cell_weights(n, rows), self._cell_weights(n, columns)) for n in self.grids_]
+        sums = pooled_responses(
+            images,
+            layer["filters"],
+            layer["bias"],
+            grids,
+            float(layer["variance_floor"]),
+            float(layer["threshold"]),
+            layer.get("whitening"),
+        )
+        cells = self._compress(sums.reshape(*sums.shape[:2], -1))
+        return np.split(cells, np.cumsum(np.square(self.grids_))[:-1], axis=1)
+
+    def _allocate(self, n: int, width: int) -> np.ndarray:
+        return np.empty((n, width), np.float32)
+
+    def _features(self, images: np.ndarray) -> np.ndarray:
+        """Ordered by mirroring, grid, cell and component."""
+        width = (2 if self.mirror_ else 1) * sum(scaler.width for scaler in self.scalers_)
+        out = self._allocate(len(images), width)
+
+        def encode(tile: slice) -> None:
+            sides = (images[tile], images[tile, :, ::-1]) if self.mirror_ else (images[tile],)
+            pairs = (pair for x in sides for pair in zip(self.scalers_, self._pool(x), strict=True))
+            out[tile, :width] = np.hstack([scaler(cells) for scaler, cells in pairs])
+
+        run_in_threads(encode, slices(len(images), IMAGES_AT_ONCE))
+        return out
+
+    @property
+    def filters_(self) -> list[np.ndarray]:
+        return [np.moveaxis(self.layer_["filters"], 3, 1)]
+
+    def arrays(self) -> dict[str, Any]:
+        named = {f"{self.folder}/{name}": array for name, array in self.layer_.items()}
+        for number, scaler in enumerate(self.scalers_):
+            named |= {f"{self.folder}/grid{number}/{k}": v for k, v in asdict(scaler).items()}
+        return named
+
+    def restore(self, arrays: Arrays, shape: Shape) -> None:
+        self.grids_, self.mirror_ = self.grids, bool(self.mirror)
+        self.layer_ = {name: arrays[f"{self.folder}/{name}"] for name in self.layer_arrays}
+        self.scalers_ = [
+            CellScaler(*(arrays[f"{self.folder}/grid{n}/{k}"] for k in ("mean", "scale", "axes")))
+            for n in range(len(self.grids))
+        ]
+        super().restore(arrays, shape)
+
+
+COMPONENT = PatchNet
