@@ -1,0 +1,1 @@
+"""Kernel ridge regression onto the classes: what `KernelRidge` and `AutoNet` solve."""
