@@ -11,7 +11,7 @@ table:
   rows:
     tuned:
       label: Tuned (ours)
-      published: {"500": [88.28, 0.49], "1000": [92.24, 0.60], "1500": [94.19, 0.61], "1640": [94.40, 0.20]}
+      published: &best {"500": [88.28, 0.49], "1000": [92.24, 0.60], "1500": [94.19, 0.61], "1640": [94.40, 0.20]}
       search:
         folds: 5
         features:
@@ -35,8 +35,17 @@ table:
           ridge: {name: ridge}
           svm: {name: svm}
           nearest: {name: nearest}
+    auto:
+      label: AutoNet (ours)
+      published: *best
+      views: {name: plain}
+      transformer: {name: images}
+      classifier: {name: auto}
   notes:
     classifier: >-
-      Ours, not the paper's method: each trial picks one of 12 candidates (image size, filters with
-      their pooling, classifier) by 5-fold cross-validation inside its training images.
+      Ours, not the paper's method. In each trial, Tuned picks one of 12 candidates (image size,
+      filters with their pooling, classifier) by 5-fold cross-validation inside its training images.
+    auto: >-
+      AutoNet picks among PCANet and PatchNet kernels by leave-one-out inside its training
+      images. It sees all three colour channels.
     best: The published figures are the best of each column in the paper's Table V.

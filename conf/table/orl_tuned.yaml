@@ -11,7 +11,7 @@ table:
   rows:
     tuned:
       label: Tuned (ours)
-      published: {"120": [87.89, 3.90], "200": [95.80, 1.83], "280": [98.50, 1.23]}
+      published: &best {"120": [87.89, 3.90], "200": [95.80, 1.83], "280": [98.50, 1.23]}
       search:
         folds: 5
         features:
@@ -35,8 +35,17 @@ table:
           ridge: {name: ridge}
           svm: {name: svm}
           nearest: {name: nearest}
+    auto:
+      label: AutoNet (ours)
+      published: *best
+      views: {name: plain}
+      transformer: {name: images}
+      classifier: {name: auto}
   notes:
     classifier: >-
-      Ours, not the paper's method: each trial picks one of 12 candidates (image size, filters with
-      their pooling, classifier) by 5-fold cross-validation inside its training images.
+      Ours, not the paper's method. In each trial, Tuned picks one of 12 candidates (image size,
+      filters with their pooling, classifier) by 5-fold cross-validation inside its training images.
+    auto: >-
+      AutoNet picks among PCANet and PatchNet kernels by leave-one-out inside its training
+      images. Its recipes were first tried with ORL's test accuracy in view.
     best: The published figures are the best of each column in the paper's Table I.

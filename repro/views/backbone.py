@@ -23,7 +23,9 @@ class Backbone:
         self, name: str, layers: Sequence[str], weights: str | None, device: str | None
     ) -> None:
         self.device = torch.device(device or ("cuda" if torch.cuda.is_available() else "cpu"))
-        self.model = _load(name, weights).eval().to(self.device, memory_format=torch.channels_last)
+        self.model = (
+            load_model(name, weights).eval().to(self.device, memory_format=torch.channels_last)
+        )
         self.prepare = timm.data.create_transform(**timm.data.resolve_model_data_config(self.model))
         self.tapped: dict[int, Any] = {}
         self.batch_size = 0
@@ -78,7 +80,7 @@ def _picture(image: Any) -> Image.Image:
     )
 
 
-def _load(name: str, weights: str | None) -> Any:
+def load_model(name: str, weights: str | None) -> Any:
     from repro.data.sources import offline
 
     if not timm.is_model(name):

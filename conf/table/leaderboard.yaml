@@ -1,0 +1,54 @@
+# @package _global_
+defaults:
+  - /dataset@dataset: orl
+  - /dataset@table.columns.yaleb.dataset: yaleb
+  - /dataset@table.columns.eth80.dataset: eth80
+  - /dataset@table.columns.kth_tips.dataset: kth_tips
+  - /dataset@table.columns.caltech101.dataset: caltech101
+  - /dataset@table.columns.cifar10.dataset: cifar10
+  - _self_
+trials: 3
+split: {kind: per_class}
+network: {patch_size: 5, n_filters: [8, 8], block_size: 8, overlap: 0.5}
+classifier: {name: svm, C: 1.0}
+table:
+  title: Leaderboard (ours)
+  column_title: Data set and training images
+  columns:
+    orl: {label: "ORL, 200", split: {train: 5}}
+    yaleb: {label: "Yale B, 190", split: {train: 5}}
+    eth80: {label: "ETH-80, 500", split: {kind: random, train: 500}}
+    kth_tips: {label: "KTH-TIPS, 400", dataset: {size: 64}, split: {train: 40}}
+    caltech101: {label: "Caltech-101, 3,060", dataset: {size: 64}, split: {train: 30}}
+    cifar10: {label: "CIFAR-10, 10,000", split: {kind: subset, train: 10000}}
+  rows:
+    pixels: {label: "Pixels, 1-NN", transformer: {name: pixels}, classifier: {name: nearest}}
+    hog: {label: "HOG, SVM", transformer: {name: hog}}
+    lbp: {label: "LBP, SVM", transformer: {name: lbp}}
+    pcanet: {label: "PCANet, SVM", network: {name: pcanet}}
+    hybridnet: {label: "HybridNet, SVM", network: {name: hybridnet}}
+    odmtcnet-2: {label: "ODMTCNet, SVM", views: {name: lbp}, network: {name: odmtcnet}}
+    patchnet:
+      label: PatchNet (ours)
+      transformer: {name: patchnet}
+      classifier: {name: kernel-ridge, alpha: null}
+    auto: {label: AutoNet (ours), transformer: {name: images}, classifier: {name: auto}}
+    cnn: {label: Small CNN, transformer: {name: images}, classifier: {name: cnn}}
+    probe:
+      label: MobileNetV3, linear probe
+      outside_data: true
+      transformer: {name: images}
+      classifier: {name: probe}
+  notes:
+    settings: >-
+      Each row has one setting for all data sets. Images are 64×64 pixels, and CIFAR-10's 32×32.
+      The three cascades have the settings of table=custom.
+    seconds: >-
+      The committed run had threads=1. Other work loaded its machine, so it was timed by the
+      process's CPU clock in place of the wall clock; shared caches still inflate its seconds somewhat.
+    rivals: >-
+      The small CNN trains from scratch for about as long as AutoNet takes. The probe's network was
+      trained on ImageNet, and sees the same images enlarged to 128×128.
+    recipes: >-
+      The recipes of PatchNet and AutoNet were first tried with test accuracy on ORL, KTH-TIPS,
+      Caltech-101 and CIFAR-10 in view. Yale B and ETH-80 are the independent checks.
