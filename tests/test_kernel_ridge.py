@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.utils.estimator_checks import check_estimator
 
 from repro.classify.class_mean import ClassMean
 from repro.classify.kernel_ridge import KernelRidge
@@ -123,6 +124,11 @@ def test_a_restored_classifier_scores_the_same(form):
     restored.restore({name: np.asarray(a) for name, a in model.arrays().items()}, ())
     np.testing.assert_array_equal(restored.scores(form(X)), model.scores(form(X)))
     assert "".join(restored.predict(form(X[40:]))) == "".join("abcd"[c] for c in y[40:])
+
+
+def test_scikit_learns_own_checks():
+    results = check_estimator(KernelRidge(), on_fail=None, on_skip=None)
+    assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
 
 
 def test_temperature_scaling_recovers_the_true_temperature():

@@ -58,11 +58,12 @@ class AutoNet(Classifier, ClassifierMixin, BaseEstimator):
 
     Examples
     --------
+    >>> from repro import AutoNet
     >>> from sklearn.datasets import load_digits
     >>> digits = load_digits()
     >>> model = AutoNet(effort="quick").fit(digits.images[:200], digits.target[:200])
-    >>> model.predict(digits.images[1000:1003])
-    array([1, 4, 0])
+    >>> model.score(digits.images[200:400], digits.target[200:400]) > 0.8
+    True
     """
 
     storable = True

@@ -34,21 +34,24 @@ class PatchNet(Network):
 
     Parameters
     ----------
-    patch_size : int
-    n_filters : int
+    patch_size : int, default=6
+        The side of a filter; even or odd.
+    n_filters : int, default=256
         Time grows in proportion, and accuracy slowly.
-    grid : int or sequence of int
+    grid : int or sequence of int, default=4
         Cells a side: 4 suits objects, 1 or 2 textures. Several grids are joined.
-    mirror : bool
+    mirror : bool, default=False
         Append the features of the mirror image, for ``KernelRidge(mirrored=True)``.
-    cell_components : int or None
+    cell_components : int or None, default=256
         The most features a cell. None keeps all 2·`n_filters`, without PCA.
-    threshold : float
-    variance_floor : float
+    threshold : float, default=0.5
+        Smaller responses count as none.
+    variance_floor : float, default=10.0
         On the scale of bytes. Other types' range in the training images counts as 255.
-    whitening_floor : float
+    whitening_floor : float, default=0.1
         ZCA's ε, added to the patches' covariance.
-    random_state : int
+    random_state : int, Generator, RandomState or None, default=0
+        Seeds the sampled patches and images.
 
     Attributes
     ----------
@@ -62,6 +65,8 @@ class PatchNet(Network):
 
     Examples
     --------
+    >>> import numpy as np
+    >>> from repro import PatchNet
     >>> images = np.random.default_rng(0).random((20, 16, 16))
     >>> PatchNet(n_filters=8, grid=2).fit_transform(images).shape
     (20, 64)
