@@ -28,7 +28,8 @@ HOSTILE = r"=1+1 <b>&amp; $x_$ 100% \input{a} [y]|*z* é 猫"
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0"), min_size=1))
 def test_csv_text_comes_back_unchanged(text):
     for value in text, f"={text}", f"'-{text}":
-        assert escaping.from_csv(escaping.to_csv(["x"], [{"x": value}])) == [{"x": value}]
+        _, (written,) = csv.reader(io.StringIO(escaping.to_csv(["x"], [{"x": value}]), newline=""))
+        assert escaping.unquoted(written) == value
 
 
 def test_csv_quotes_formulas_but_not_numbers():

@@ -3,6 +3,7 @@
 import json
 import random
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from repro.cli import config
 from repro.errors import UnavailableError
 from repro.experiment.results import joined, metrics
 from repro.experiment.table import Table
-from repro.report.folder import DamagedError, read_results
+from repro.report.folder import DamagedError, read_provenance, read_results
 from repro.report.merge import stale_cells
 from repro.report.results import Results
 from tests.conftest import ROOT, records, stored
@@ -81,19 +82,28 @@ def test_the_metrics_are_scikit_learns(rng):
     assert list(metrics(truth, predicted).values()) == pytest.approx(expected, abs=1e-4)
 
 
-def test_the_committed_tables_are_read_and_still_hold():
+def test_the_committed_cells_still_hold():
     """A cell whose settings no longer match would be left out when a row is added."""
-    for file in ROOT.glob("results/*/provenance.json"):
-        if file.parent.name in config.names("table"):
-            table, results = (
-                Table(config.compose_table(file.parent.name)),
-                read_results(file.parent),
-            )
-            assert not stale_cells(results, table, joined([])), table.name
-            means = results.frame.groupby(["row", "column"]).accuracy.mean().to_dict()
-            cells = [cell for cell in records(file.parent / "table.csv") if cell["mean"]]
-            exported = {(cell["row"], cell["column"]): float(cell["mean"]) for cell in cells}
-            assert means == pytest.approx(exported, abs=1e-4)
+    for name in set(config.names("table")) & {folder.name for folder in ROOT.glob("results/*")}:
+        provenance = read_provenance(ROOT / "results" / name)
+        cells = {(cell["row"], cell["column"]): cell for cell in provenance["cells"]}
+        results = Results(name, provenance["table"], replace(joined([]), cells=cells))
+        assert not stale_cells(results, Table(config.compose_table(name)), joined([])), name
+
+
+def test_the_manuals_groupby_gives_table_one_and_the_frame_every_table(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    manual, names = (ROOT / "docs/results.md").read_text("utf-8"), {}
+    exec(manual.split("```python")[1].partition("```")[0], names)
+    means = names["trials"].groupby(["table", "row", "column"]).accuracy.mean().to_dict()
+    exported = {
+        (file.parent.name, cell["row"], cell["column"]): float(cell["mean"])
+        for file in ROOT.glob("results/*/table.csv")
+        for cell in records(file)
+        if cell["mean"] and "metric" not in cell
+    }
+    assert {place: means[place] for place in exported} == pytest.approx(exported, abs=1e-4)
+    assert names["table"].loc["odmtcnet-2", "200"].round(2).tolist() == [93.10, 1.97]
 
 
 def test_what_the_first_release_did_not_record_is_missing():
@@ -110,7 +120,12 @@ def test_the_frame_has_a_line_a_trial_and_timings_stay_out_of_the_csv(own):
     assert set(frame.table) == {"own"}
     assert frame.groupby("trial").split_id.nunique().tolist() == [1, 1, 1]
     assert (frame.balanced_accuracy != frame.accuracy).any()
-    assert frame.seconds.notna().all()
+    assert frame[["seconds", "fit_seconds", "test_seconds"]].notna().all(axis=None)
+    assert frame.groupby("row").n_features.first().to_dict() == {
+        "near": 256,
+        "ridge": 256,
+        "small": 64,
+    }
     assert "seconds" not in (folder / "trials.csv").read_text()
 
 
@@ -207,7 +222,7 @@ def test_cells_that_no_longer_hold_are_named_and_set_aside(own, repro, change, n
     change()
     printed = repro("run", *MINE, "rows=near", "columns=x")
     assert f"Left out, as {notice}" in printed
-    assert len(read_results(Path("results/own")).cells) <= cells
+    assert len(read_results(Path("results/own")).cells) == cells
     copy = printed.partition("files are kept in ")[2].strip()
     assert load_results(copy).accuracy.equals(before.accuracy)
 
@@ -258,3 +273,19 @@ def test_the_terminal_shows_the_cells_asked_for_and_how_they_were_made(own, repr
     assert "not run" not in printed
     assert "near" not in printed
     assert "ridge: views plain; network pixels; classifier ridge." in printed
+
+
+@pytest.mark.parametrize("names", [("true", "1e3", "007"), ("a\rb", "=1+1", "'-x")])
+def test_class_names_come_back_as_they_were(own, names):
+    arrays = dict(np.load("x.npz"))
+    np.savez("x", images=arrays["images"], labels=np.array(names)[arrays["labels"]])
+    confusion = read_results(own("rows=near", "columns=x")).measured.confusion
+    assert set(confusion.true) == set(names)
+
+
+def test_the_quickstart_shows_a_network_far_ahead_its_geometry_and_the_next_step(repro):
+    printed = repro("run", "table=quickstart", "rows=[pixels,pcanet]", "columns=[10]", "trials=1")
+    pixels, pcanet = load_results("results").accuracy
+    assert pcanet > pixels + 30
+    assert "PCANet      8             3×3     18,432" in printed
+    assert "repro run table=custom dataset.path=FOLDER" in printed.splitlines()[-1]

@@ -73,15 +73,18 @@ def changes(settings: Settings, defined: Settings, overrides: Sequence[str]) -> 
     for override in overrides:
         name = key_of(override)
         given = tuple(name.rpartition("@")[2].split("."))
-        keys = [k for k in differing if k[: len(given)] == given[: len(k)] and _decides(k)]
+        keys = [k for k in differing if k[: len(given)] == given[: len(k)] and _decides(k, defined)]
         if [k for k in keys if k not in after or _acts(settings, defined, k, k in before)]:
             found.append(override.lstrip("+"))
     return found
 
 
-def _decides(key: Key) -> bool:
+def _decides(key: Key, defined: Settings) -> bool:
     if key[0] == "table":
-        return key[1] in ("rows", "columns") and not any(k in SHOWN_ONLY for k in key[3:4])
+        if key[1] not in ("rows", "columns"):
+            return False
+        is_new = key[2] not in map(str, defined["table"][key[1]])
+        return is_new or not any(name in SHOWN_ONLY for name in key[3:4])
     return key[0] not in ("executor", "rows", "columns", "metric", "cost", "latex")
 
 

@@ -1,7 +1,6 @@
 """Keeping users' text as text in Markdown and CSV."""
 
 import csv
-import io
 import re
 from collections.abc import Iterable, Sequence
 from types import SimpleNamespace
@@ -26,14 +25,6 @@ def to_csv(header: Sequence[str], records: Iterable[dict[str, Any]]) -> str:
     return "".join(line.removesuffix("\r\n") + "\n" for line in lines)
 
 
-def from_csv(text: str) -> list[dict[str, str]]:
-    """Undoes `to_csv`. What a short line lacks is empty."""
-    header, *lines = list(csv.reader(io.StringIO(text, newline=""))) or [[]]
-    return [
-        {
-            name: value[1:] if value.startswith("'") and FORMULA.match(value) else value
-            for name, value in zip(header, line + [""] * len(header), strict=False)
-        }
-        for line in lines
-        if line
-    ]
+def unquoted(text: str) -> str:
+    """Takes off the apostrophe that `to_csv` puts before a formula."""
+    return text[1:] if text.startswith("'") and FORMULA.match(text) else text

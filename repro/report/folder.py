@@ -1,6 +1,5 @@
 """The measurements in a table's folder: trials.csv, confusion.csv and provenance.json."""
 
-import csv
 import json
 from pathlib import Path
 from typing import Any
@@ -20,7 +19,7 @@ from repro.experiment.results import (
     typed,
 )
 from repro.files import digest, write_text
-from repro.report.escaping import from_csv, to_csv
+from repro.report.escaping import to_csv, unquoted
 from repro.report.results import Results
 
 FORMAT_VERSION = 1
@@ -132,7 +131,7 @@ def read_sound_cells(folder: Path) -> tuple[Results, list[Place]]:
         trials[TIMINGS] = timings
         results = Results(folder.resolve().name, provenance["table"], found.only(sound))
         results.places()
-    except (ValueError, KeyError, TypeError, AttributeError, FileNotFoundError, csv.Error) as error:
+    except (ValueError, KeyError, TypeError, AttributeError, FileNotFoundError) as error:
         raise DamagedError(
             f"the files in {folder} are damaged or disagree: run the whole table again"
         ) from error
@@ -140,9 +139,12 @@ def read_sound_cells(folder: Path) -> tuple[Results, list[Place]]:
 
 
 def _read_csv(path: Path, types: dict[str, str]) -> pd.DataFrame:
-    frame = pd.DataFrame(from_csv(path.read_bytes().decode("utf-8-sig")))
+    """A number that cannot be read is missing, so that its cell alone counts as damaged."""
+    frame = pd.read_csv(path, dtype=object, na_filter=False, index_col=False)
     for name in frame:
-        if types.get(name, "str") != "str":
+        if types.get(name, "str") == "str":
+            frame[name] = frame[name].map({text: unquoted(text) for text in set(frame[name])})
+        else:
             frame[name] = pd.to_numeric(frame[name], errors="coerce").round(4)
     return typed(frame, types)
 
