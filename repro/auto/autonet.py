@@ -171,10 +171,14 @@ class AutoNet(Classifier, ClassifierMixin, BaseEstimator):
             for one in sources
         )
         held = sorted(one.held_bytes(channels, n) for one in alone.values())[-effort.most_members :]
-        batch = _batch_size(n)
-        working = max(one.working_bytes(channels, n, batch) for one in sources)
-        working += (8 * effort.most_members + 16) * batch * n
+        working = _working_bytes(sources, effort.most_members, channels, n, _batch_size(n))
         return max(search, sum(held) + max(working, fit.fit_bytes(n, n_classes)))
+
+    def score_bytes(self, n_images: int) -> float:
+        """Peak memory of `scores`, beyond the fitted arrays."""
+        n, channels = len(self.readout_.dual), self.image_shape_[2]
+        batch = min(n_images, _batch_size(n))
+        return _working_bytes(self.sources_.values(), len(self.members_), channels, n, batch)
 
     def scores(self, X: Any) -> np.ndarray:
         """(n, classes); the largest names the class."""
@@ -254,6 +258,11 @@ def _copies(images: np.ndarray) -> np.ndarray:
 
 def _batch_size(n_train: int) -> int:
     return min(MOST_IMAGES_AT_ONCE, KERNEL_VALUES_AT_ONCE // n_train)
+
+
+def _working_bytes(sources: Any, n_members: int, channels: int, n: int, batch: int) -> float:
+    kernels = (8 * n_members + 16) * batch * n
+    return kernels + max(source.working_bytes(channels, n, batch) for source in sources)
 
 
 def _progress(items: Any, what: str) -> Any:

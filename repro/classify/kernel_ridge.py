@@ -103,6 +103,10 @@ class KernelRidge(Classifier, ClassifierMixin, BaseEstimator):
     def _kernel(self, a: Any, b: Any) -> np.ndarray:
         return self.units_.cosines(a, b).kernel(self.kernel_, self.units_.mirrored)
 
+    def score_bytes(self, n_images: int) -> float:
+        """Peak memory of `scores`, beyond the fitted arrays and the features."""
+        return 16.0 * min(n_images, BLOCK) * self.n_features_in_ + fit.THREAD_BYTES
+
     def scores(self, X: Any) -> np.ndarray:
         """(n, classes); the largest names the class."""
         check_is_fitted(self, "readout_")
