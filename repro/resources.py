@@ -93,6 +93,16 @@ def require_memory(n_bytes: float, what: str, remedy: str) -> None:
         )
 
 
+def require_room(n_bytes: float, what: str, remedy: str) -> None:
+    """Refuse arrays that no estimate could foresee. Inside a trial, the limit is what is left
+    above its estimate."""
+    if (lacking := n_bytes - current().memory) > 0:
+        raise InputError(
+            f"{what} needs about {lacking / GB:.2f} GB more than the limit leaves: "
+            f"raise memory_gb, or {remedy}"
+        )
+
+
 @contextmanager
 def limited(limits: Limits) -> Iterator[None]:
     token = _limits.set(limits)

@@ -70,7 +70,13 @@ class TwoDPCA(Network):
     """Projects the rows of the first view on the leading eigenvectors of Σ (A − Ā)ᵀ(A − Ā)."""
 
     storable, stored = True, ("axes",)
-    working_bytes_a_pixel = 32
+    working_bytes_a_pixel = 24
+
+    def n_features(self, shape: Shape) -> int:
+        return shape[0] * (shape[1] // 2)
+
+    def feature_bytes(self, shape: Shape, n: int) -> float:
+        return 12.0 * n * shape[0] * shape[1]
 
     def _fit(self, X: np.ndarray, y: Any) -> None:
         centred = _view(X, 0) - _view(X, 0).mean(axis=0)

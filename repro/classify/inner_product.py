@@ -81,7 +81,7 @@ class NearestNeighbour(Classifier):
         """What the sample has in common with the class's nearest training sample."""
         nearness = products() - self.squares_ / 2
         nearest = np.where(self.labels_ == self.classes_[column], nearness, -np.inf).argmax()
-        return x * combined(np.eye(1, len(nearness), nearest)[0]), None
+        return x * combined(np.eye(1, len(nearness), int(nearest))[0]), None
 
     def restore(self, arrays: Arrays, shape: Shape) -> None:
         super().restore(arrays, shape)

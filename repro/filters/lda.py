@@ -5,6 +5,7 @@ from scipy import linalg
 
 from repro.filters.bank import RIDGE, Bank, with_ridge, zero_sum_basis
 from repro.networks.patches import Patches
+from repro.resources import require_room
 
 
 def lda(patches: Patches, n_filters: int, ridge: float = RIDGE) -> Bank:
@@ -15,7 +16,9 @@ def lda(patches: Patches, n_filters: int, ridge: float = RIDGE) -> Bank:
     """
     labels, (channels, k, _) = patches.layer.class_numbers, patches.shape
     sizes = np.bincount(labels).reshape(-1, 1, 1, 1, 1)
-    means = np.zeros((len(sizes), *patches.maps(slice(0, 1)).shape[1:]))
+    first = patches.maps(slice(0, 1))
+    require_room(16 * len(sizes) * first.size, "LDA's mean maps", "use fewer filters or pixels")
+    means = np.zeros((len(sizes), *first.shape[1:]))
     for tile in patches.tiles():
         for label, maps in zip(labels[tile], patches.maps(tile), strict=True):
             means[label] += maps

@@ -50,12 +50,9 @@ class ForeignNetwork(Network):
         return getattr(self, "width_", prod(shape))
 
     def features(self, X: Any) -> Any:
-        if (more := self.unforeseen_bytes_ * len(X)) > (left := resources.current().memory):
-            raise InputError(
-                f"{type(self.transformer).__name__} makes {self.width_:,} features an image, and "
-                f"{len(X):,} images need {(more - left) / resources.GB:.2f} GB more than the "
-                "limit: raise memory_gb, or use fewer images or features"
-            )
+        name, remedy = type(self.transformer).__name__, "use fewer images or features"
+        what = f"{name}, with {self.width_:,} features an image,"
+        resources.require_room(self.unforeseen_bytes_ * len(X), what, remedy)
         return self._transformed(X)
 
     def _transformed(self, images: np.ndarray) -> Any:

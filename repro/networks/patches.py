@@ -12,7 +12,7 @@ from repro.errors import InputError, require_integer
 from repro.filters.moments import Moments
 from repro.kernels.moments import PatchSums
 from repro.networks.layer import Layer
-from repro.resources import in_threads, slices
+from repro.resources import in_threads, require_room, slices
 
 MOST_IMAGES_AT_ONCE = 32
 MOST_PIXELS_AT_ONCE = 2**22
@@ -84,6 +84,8 @@ class Patches:
                 f"there are {len(self.layer.images)} images but labels of shape "
                 f"{np.shape(labels)}: give one label each"
             )
+        pixels = prod(self.layer.images.shape[:3]) * self.layer.branches[0].n_maps()
+        require_room(24 * min(n, pixels) * prod(self.shape), f"a sample of {n:,}", "draw fewer")
         drawn = in_threads(lambda tile: self.draw(self.maps(tile), tile, n), self.tiles())
         patches, owners = map(np.concatenate, zip(*drawn, strict=True))
         kept = np.random.default_rng(self.layer.seed).permutation(len(patches))[:n]

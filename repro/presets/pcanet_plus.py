@@ -11,12 +11,13 @@ from repro.filters.bank import Bank, leading_eigenvectors
 from repro.kernels.filtering import respond
 from repro.networks.branch import Branch, Step
 from repro.networks.one_view import WithoutHistograms
-from repro.networks.patches import Patches
+from repro.networks.patches import MOST_IMAGES_AT_ONCE, Patches
 from repro.networks.preset import estimator, fixed
+from repro.part import Shape
 from repro.pooling.base import Pooling
 from repro.pooling.blocks import Blocks
 from repro.pooling.every_layer import EveryLayer
-from repro.resources import in_threads
+from repro.resources import current, in_threads
 
 PATCHES = 100_000  # z-scored patches have no exact moments, so filters learn from a sample
 
@@ -67,6 +68,14 @@ class PCANetPlus(WithoutHistograms):
 
     def _step(self) -> Step:
         return ZScoreAndAverage()
+
+    def fit_bytes(self, shape: Shape, n: int) -> float:
+        """Each thread's share of the sample, in double precision, and its maps."""
+        banks, images = self._blank(shape).branches[0].banks, min(n, MOST_IMAGES_AT_ONCE)
+        channels, k = max(bank.weights.shape[1:3] for bank in banks)
+        pixels = images * shape[0] * shape[1]
+        drawn = min(pixels, PATCHES * images / n) * k * k
+        return current().threads * channels * (20.0 * drawn + 24 * pixels)
 
     def _pooling(self, branches: tuple[Branch, ...], blocks: Blocks) -> Pooling:
         return EveryLayer(branches, blocks)
