@@ -26,6 +26,9 @@ QUICK = ("rows=pixels", "columns=nearest")
         ("run table.name=../x", "it names a folder in output_dir"),
         ("run table.title=Größe", "\"table.title='Größe'\""),
         ("run metric=f1_macro", "unknown metric"),
+        ("run table=3", "each take a name"),
+        ("run ~trials", "trials is required"),
+        ("run table.cited=3", "[method, setting, accuracy]"),
         ("run cost=3", "use true or false"),
         ("run latex.digts=1", "did you mean 'latex.digits'"),
         ("report latex.digits=9", "from 0 to 4"),
@@ -61,3 +64,11 @@ def test_only_what_changes_the_experiment_is_called_changed(repro):
     folder = repro.run(*QUICK, *idle, "trials=2")
     assert "Changed from the table as defined: trials=2.\n" in (folder / "table.md").read_text()
     assert folder == repro.run(*QUICK, "trials=2")
+
+
+def test_patterns_and_column_names_need_no_quotes():
+    texts = {"label_pattern": r"^(\w+)_\d{2}", "label_key": "Größe (cm)", "exclude": "[ab]*.png"}
+    given = ["model=m", "dataset.path=x", *(f"dataset.{key}={text}" for key, text in texts.items())]
+    assert texts.items() <= config.compose("fit", given)["dataset"].items()
+    listed = config.compose("fit", [*given, "dataset.exclude=[masks,*_old.png]"])
+    assert listed["dataset"]["exclude"] == ["masks", "*_old.png"]

@@ -16,6 +16,7 @@ from repro.cli import config
 from repro.errors import UnavailableError
 from repro.experiment.results import joined, metrics
 from repro.experiment.table import Table
+from repro.files import digest
 from repro.report.folder import DamagedError, read_provenance, read_results
 from repro.report.merge import stale_cells
 from repro.report.results import Results
@@ -157,6 +158,30 @@ def test_a_new_row_joins_and_pairs_with_cells_of_the_first_release(own):
     assert load_results(folder).split_id.equals(load_results(expected).split_id)
 
 
+def test_a_variant_of_the_first_release_keeps_its_folder(repro, noisy):
+    """Its hash is of settings and rows that the table has since added to."""
+    then = json.loads((V1 / "provenance.json").read_text())["cells"][0]["settings"]
+    then["split"]["held_out"] = None
+    made = repro.run(*noisy, "rows=pixels")
+    as_first_release(made)
+    old = json.loads((made / "provenance.json").read_text())
+    old["cells"][0]["settings"] |= {part: then[part] for part in ("dataset", "split")}
+    old["table"]["rows"] = {"pixels": old["table"]["rows"]["pixels"]}
+    del old["table"]["experiment"]
+    (made / "provenance.json").write_text(json.dumps(old))
+    cells = [["pixels", "custom", old["cells"][0]["settings"]]]
+    experiment = {
+        "seed": 0,
+        "trials": 3,
+        "cells": cells,
+        "own_data": str(Path("noisy.npz").resolve()),
+    }
+    folder = made.rename(f"results/custom-{digest(experiment)[:8]}")
+    assert repro.run(*noisy, "rows=pixels", "dataset.size=8") != folder
+    assert repro.run(*noisy, "rows=pcanet") == repro.run(*noisy, "rows=pcanet") == folder
+    assert load_results(folder).groupby("split_id").size().tolist() == [2, 2, 2]
+
+
 @pytest.mark.parametrize("age", [lambda folder: None, as_first_release])
 def test_cells_of_different_splits_get_no_verdict(own, age):
     age(own("rows=near"))
@@ -255,6 +280,13 @@ def test_outside_data_is_marked_in_every_export(own):
     for name in "table.md", "table.tex":
         assert "ridge (outside data)" in (folder / name).read_text()
     assert set(load_results(folder).query("outside_data").row) == {"ridge"}
+
+
+def test_a_row_on_request_is_neither_run_nor_missed_until_it_is_named(own, repro):
+    write_table(TABLE.replace("small: {", "small: {on_request: true, "))
+    assert "More rows run on request: 'rows=[small]'" in repro("run", *MINE, "columns=x")
+    assert {cell["row"] for cell in records("results/own/table.csv")} == {"near", "ridge"}
+    assert len(read_results(own("rows=small", "columns=x")).cells) == 3
 
 
 def needy_view(images):

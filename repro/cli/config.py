@@ -26,6 +26,7 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 PATH_KEYS = (
     "dataset.path",
+    "dataset.image_dir",
     "views.weights",
     "data_dir",
     "cache_dir",
@@ -34,6 +35,8 @@ PATH_KEYS = (
     "images",
     "output",
 )
+# These take any text, so they are quoted as paths are; but a list of patterns stays a list.
+FREE_TEXT = re.compile(r"dataset\.(\w+_key=|label_pattern=|exclude=(?!\[.*\]$))")
 
 
 def names(group: str) -> list[str]:
@@ -54,7 +57,8 @@ def quote_paths(arguments: Sequence[str]) -> list[str]:
     sweeping, quoted = not {"-m", "--multirun"}.isdisjoint(arguments), []
     for argument in arguments:
         key, _, value = argument.partition("=")
-        if is_path(key.lstrip("+")) and value not in ("", "null") and value[0] not in "'\"":
+        is_text = is_path(key.lstrip("+")) or FREE_TEXT.match(argument.lstrip("+"))
+        if is_text and value not in ("", "null") and value[0] not in "'\"":
             paths = value.split(",") if sweeping else [value]
             escaped = (
                 re.sub(r"(\\*)('|$)", lambda m: m[1] * 2 + m[2].replace("'", r"\'"), p)
@@ -139,6 +143,10 @@ def translated_errors(name: str, arguments: Sequence[str]) -> Iterator[None]:
             check_known([missing[1]], _defaults(name, arguments))
         reason = " ".join(str(error).split("See https")[0].split())
         raise InputError(f"the settings cannot be read: {reason}") from error
+    except ValueError as error:
+        if not str(error).startswith("Config group override"):  # as for table=null or network=3
+            raise
+        raise InputError("table=, network=, dataset= and executor= each take a name") from error
 
 
 def path_of(settings: Settings, key: str) -> Path:

@@ -19,7 +19,7 @@ def main(arguments: list[str]) -> None:
         if (key := digest(dataset)) not in states:
             states[key] = state(dataset, places)
         done = _exported_trials(config.path_of(settings, "output_dir") / name)
-        total = len(table.cells()) * table.config["trials"]
+        total = len(table.usual_cells()) * table.config["trials"]
         rows.append((name, states[key], f"{done}/{total}", table.config["table"]["title"]))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:

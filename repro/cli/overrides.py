@@ -4,20 +4,21 @@ import inspect
 import re
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
+from difflib import get_close_matches
 from functools import reduce
 from operator import getitem
 from typing import Any
 
 from repro.errors import InputError, unknown
 from repro.experiment.components import NAMED, Settings, find
-from repro.experiment.schema import PARTS
+from repro.experiment.schema import PARTS, ROW_SWITCHES
 from repro.experiment.table import Cell, Table
 
 Key = tuple[str, ...]
 
 # These take keys that no YAML file mentions: a network's are the arguments of its class.
 OPEN_GROUPS = (*PARTS, "table")
-SHOWN_ONLY = ("label", "published", "suspect", "outside_data")
+SHOWN_ONLY = ("label", "published", "suspect", *ROW_SWITCHES)
 MARK = "\0marked"
 
 
@@ -49,7 +50,9 @@ def check_known(overrides: Sequence[str], defaults: Settings) -> None:
             raise InputError("this table reads no files: add table=custom")
         is_open = key[0] in OPEN_GROUPS and (key[:1] in known or "table" in defaults)
         if not (key in known or is_open or key[0] == "hydra" or re.search("[@/]", name)):
-            raise unknown("setting", name, sorted(".".join(k) for k in known if len(k) <= 2))
+            names = [".".join(k) for k in sorted(known) if len(k) <= 2]
+            brief = [other for other in names if "." not in other]
+            raise unknown("setting", name, get_close_matches(name, names, 1) or brief)
 
 
 def check_entries(typed: Sequence[str], defined: Settings) -> None:

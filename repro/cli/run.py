@@ -56,8 +56,8 @@ def main(arguments: list[str]) -> None:
 
 def _variant(
     settings: Settings, defined: Settings, given: Sequence[str]
-) -> tuple[Table, str, list[str]]:
-    """The table, what its folder's name ends in, and the overrides that changed the experiment."""
+) -> tuple[Table, list[str]]:
+    """The table, and the overrides that changed its experiment."""
     keys = list(map(key_of, given))
     for part in "views", "classifier":
         if f"{part}.name" in keys:  # ridge must not inherit the C that the table gives its SVM
@@ -66,37 +66,42 @@ def _variant(
     table = Table(settings)
     changes = overrides.changes(settings, defined, [o for o in given if key_of(o) not in NEUTRAL])
     table.require_complete()
-    if not changes or table.experiment() == Table(defined).experiment():
-        return table, "", []
-    # A path makes another experiment, but is private to this machine.
-    public = [change for change in changes if not config.is_path(key_of(change))]
-    return table, f"-{digest(table.experiment())[:8]}", public
+    is_changed = changes and table.experiment() != Table(defined).experiment()
+    return table, changes if is_changed else []
 
 
-def run(table: Table, suffix: str = "", changes: Sequence[str] = ()) -> str:
+def run(table: Table, changes: Sequence[str] = ()) -> str:
     """Run a table and write its files. Returns what to print."""
     from repro.experiment.run import run_table
     from repro.report.definition import describe
     from repro.report.folder import lock
     from repro.report.merge import merge_and_write, named, read_earlier
     from repro.report.terminal import for_terminal
+    from repro.report.variants import variant_folder
 
     settings, selected = table.config, [cell.place for cell in table.selected()]
-    folder = config.path_of(settings, "output_dir") / (table.name + suffix)
-    limits, definition = config.limits_of(settings), describe(table, changes)
+    folder, limits = config.path_of(settings, "output_dir") / table.name, config.limits_of(settings)
+    # A path makes another experiment, but is private to this machine.
+    definition = describe(table, [c for c in changes if not config.is_path(key_of(c))])
+    if changes:
+        experiment, same_rows = table.experiment(), not any("table.rows" in c for c in changes)
+        folder = variant_folder(folder, experiment, may_be_older=same_rows)
+        definition["experiment"] = digest(experiment)[:8]
     with lock(folder):  # whatever would stop the export should stop the run now
         read_earlier(folder, table, selected)
     fresh, skipped = run_table(table, config.places_of(settings), folder.parent, limits)
     if not fresh.cells:
         raise UnavailableError("; ".join(skipped))
     results, notices = merge_and_write(folder, table, definition, fresh)
-    lines = [for_terminal(results, selected), ""]
+    lines = [for_terminal(results, [p for p in selected if p[0] in results.rows]), ""]
     lines += [f"Not run here: {named(places)}: {why}" for why, places in skipped.items()]
     if (
         any(re.match("trials=(?!1$)", change) for change in changes)
         and not fresh.trials.trial.any()
     ):
         lines.append("The split is fixed, so each cell has one trial, whatever trials= says.")
+    if others := [row for row in table.entries("rows") if row not in results.rows]:
+        lines.append(f"More rows run on request: 'rows=[{','.join(others)}]'")
     lines.append(f"Written to {folder}")
     if kept := len(results.cells) - len(fresh.cells):
         lines.append(f"The files there also keep {kept} cell{'s' * (kept > 1)} of earlier runs.")

@@ -9,18 +9,19 @@ from repro.errors import InputError, require_integer, unknown
 from repro.experiment.components import Settings
 
 PARTS = ("dataset", "views", "split", "network", "classifier")
+ROW_SWITCHES = ("outside_data", "on_request")
 ENTRY_KEYS = {
     "rows": (
         *(*PARTS, "label", "transformer", "search", "columns"),
-        *("published", "suspect", "outside_data"),
+        *("published", "suspect", *ROW_SWITCHES),
     ),
     "columns": (*PARTS, "label"),
 }
-TOP_KEYS = (
-    *(*PARTS, "table", "trials", "seed", "rows", "columns", "executor"),
+REQUIRED_KEYS = (
+    *("table", "trials", "seed", "rows", "columns", "executor", "metric", "cost", "latex"),
     *("output_dir", "data_dir", "cache_dir", "memory_gb", "threads"),
-    *("metric", "cost", "latex"),
 )
+TOP_KEYS = (*PARTS, *REQUIRED_KEYS)
 TABLE_KEYS = (
     *("name", "title", "column_title", "rows", "columns", "claims", "notes", "cited"),
     *("paper", "caveat", "reservation", "second_hand", "published_trials", "next"),
@@ -35,6 +36,9 @@ MOST_TRIALS = 10_000
 
 
 def check_table(config: Settings) -> None:
+    for key in REQUIRED_KEYS:
+        if key not in config:
+            raise InputError(f"{key} is required: it cannot be removed")
     require_integer("trials", config["trials"], 1, MOST_TRIALS)
     require_integer("seed", config["seed"], 0)
     table = config["table"]
@@ -56,6 +60,8 @@ def check_table(config: Settings) -> None:
         if "." in key or get_close_matches(key, TOP_KEYS, cutoff=0.7):
             raise unknown("setting", key, TOP_KEYS)
     _check_keys("table", table, TABLE_KEYS)
+    _check_published(table)
+    _mapping("table.next", table.get("next"), "COMMAND")
     check_parts(config)
     for kind, allowed in ENTRY_KEYS.items():
         if not table.get(kind):
@@ -65,16 +71,27 @@ def check_table(config: Settings) -> None:
             _check_keys(place, _mapping(place, entry, "label"), allowed)
             check_parts(entry or {}, f"{place}.")
     for name, row in table["rows"].items():
-        _require_switch(f"table.rows.{name}.outside_data", (row or {}).get("outside_data"))
+        for key in ROW_SWITCHES:
+            _require_switch(f"table.rows.{name}.{key}", (row or {}).get(key))
         _check_columns(f"table.rows.{name}", row or {}, list(map(str, table["columns"])))
     for name, claim in _mapping("table.claims", table.get("claims"), "ID").items():
         place = f"table.claims.{name}"
         _check_keys(place, _mapping(place, claim, "better"), CLAIM_KEYS)
+        if not isinstance(gain := (claim or {}).get("gain"), int | float | None):
+            raise InputError(f"{place}.gain={gain} is not allowed: use a number of points")
         for side in "better", "worse":
             if side not in (claim or {}):
                 raise InputError(f"table.claims.{name} has no '{side}': name a row there")
             if claim[side] not in map(str, table["rows"]):
                 raise unknown(f"row under a claim's '{side}'", claim[side], map(str, table["rows"]))
+
+
+def _check_published(table: Settings) -> None:
+    require_integer("table.published_trials", table.get("published_trials", 10), 1)
+    cited = table.get("cited") or []
+    for line in cited if isinstance(cited, list) else [cited]:
+        if not (isinstance(line, list) and len(line) == 3 and isinstance(line[2], int | float)):
+            raise InputError(f"table.cited has {line}: list lines of [method, setting, accuracy]")
 
 
 def check_display(config: Settings) -> None:

@@ -10,7 +10,10 @@ from repro.experiment.schema import PARTS, check_table
 from repro.files import file_digest
 
 # These say where data lies or what computes it, not what is computed.
-PLACE_KEYS = {"dataset": ("path", "sources", "refuse", "cache", "folder"), "views": ("device",)}
+PLACE_KEYS = {
+    "dataset": ("path", "sources", "refuse", "cache", "folder", "image_dir"),
+    "views": ("device",),
+}
 UNSET = "???"  # how Hydra marks a value that the user must give
 
 
@@ -65,6 +68,11 @@ class Table:
             if column_id in map(str, row.get("columns", [column_id]))
         ]
 
+    def usual_cells(self) -> list[Cell]:
+        """Those of a whole run: a row that is `on_request` runs only when `rows=` names it."""
+        rows = self.entries("rows")
+        return [cell for cell in self.cells() if not rows[cell.row].get("on_request")]
+
     def selected(self) -> list[Cell]:
         rows, columns = self._selection("rows"), self._selection("columns")
         cells = [cell for cell in self.cells() if cell.row in rows and cell.column in columns]
@@ -82,11 +90,9 @@ class Table:
     def _selection(self, kind: str) -> list[str]:
         chosen: Any = self.config[kind]
         known = list(self.entries(kind))
-        names = (
-            known
-            if chosen is None
-            else list(map(str, chosen if isinstance(chosen, list) else [chosen]))
-        )
+        if chosen is None:
+            return [name for name in known if not self.entries(kind)[name].get("on_request")]
+        names = list(map(str, chosen if isinstance(chosen, list) else [chosen]))
         for name in names:
             if name not in known:
                 raise unknown(kind[:-1], name, known)
@@ -106,7 +112,8 @@ class Table:
     def experiment(self) -> Settings:
         """All that decides the numbers, other than the data's content and the code."""
         datasets = [cell.settings["dataset"] for cell in self.cells()]
-        paths = [str(Path(str(d["path"])).expanduser().resolve()) for d in datasets if d.get("own")]
+        given = (d.get(key) for d in datasets if d.get("own") for key in ("path", "image_dir"))
+        paths = [str(Path(str(path)).expanduser().resolve()) for path in given if path]
         return {
             "seed": self.config["seed"],
             "trials": self.config["trials"],

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from repro.errors import InputError
+from repro.experiment.schema import ROW_SWITCHES
 from repro.experiment.table import Table
 
 COPIED = ("paper", "caveat", "reservation", "second_hand", "published_trials", "cited")
@@ -21,7 +22,7 @@ def describe(table: Table, changes: Sequence[str] = ()) -> dict[str, Any]:
             },
             "suspect": list(map(str, row.get("suspect", []))),
         }
-        | ({"outside_data": True} if row.get("outside_data") else {})
+        | {key: True for key in ROW_SWITCHES if row.get(key)}
         for name, row in table.entries("rows").items()
     }
     notes = given.get("notes") or []

@@ -45,10 +45,13 @@ def load_results(path: str | PathLike[str] = "results") -> pd.DataFrame:
 
     Examples
     --------
-    After ``repro run table=orl``::
-
-        trials = load_results("results/orl")
-        trials.groupby(["row", "column"]).accuracy.agg(["mean", "std"]).unstack()
+    >>> import subprocess, sys
+    >>> from repro import load_results
+    >>> command = "repro run table=digits rows=pixels columns=nearest"
+    >>> _ = subprocess.run([sys.executable, "-m", *command.split()], capture_output=True)
+    >>> trials = load_results("results")
+    >>> trials.groupby(["row", "column"]).accuracy.mean().round(1).to_dict()
+    {('pixels', 'nearest'): 95.3}
     """
     frames = [read_results(folder).frame for folder in table_folders(Path(path).expanduser())]
     measured = [frame for frame in frames if len(frame)] or frames

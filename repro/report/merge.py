@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
+from repro.experiment.components import Settings
 from repro.experiment.results import Measured, Place, joined
 from repro.experiment.table import Cell, Table
 from repro.files import digest
@@ -27,7 +28,7 @@ def read_earlier(folder: Path, table: Table, rewritten: Collection[Place]) -> Re
     try:
         earlier, damaged = read_sound_cells(folder)
     except DamagedError:
-        if remaining:
+        if remaining.intersection(cell.place for cell in table.usual_cells()):
             raise
         return None
     if remaining.intersection(damaged):
@@ -79,7 +80,7 @@ def stale_cells(earlier: Results, table: Table, fresh: Measured) -> dict[str, li
 
 def _change(provenance: dict[str, Any], cell: Cell, data_now: dict[str, str]) -> str | None:
     first_release = "geometry" not in provenance
-    before, now = (_deciding(s, first_release) for s in (provenance["settings"], cell.portable))
+    before, now = comparable(provenance["settings"], cell.portable, first_release)
     if fingerprint := data_now.get(digest(cell.settings["dataset"])):
         if fingerprint != provenance["data_fingerprint"]:
             return "the data has changed"
@@ -87,14 +88,23 @@ def _change(provenance: dict[str, Any], cell: Cell, data_now: dict[str, str]) ->
     return None if before == now else "their settings have changed"
 
 
-def _deciding(settings: dict[str, Any], first_release: bool) -> dict[str, Any]:
-    """A key that is null is as good as absent, and later versions add such keys."""
-    dataset = {
-        key: value
-        for key, value in settings["dataset"].items()
-        if key not in DESCRIPTIVE and value is not None
-    }
-    return settings | {"dataset": dataset, "split": plain_split(settings["split"], first_release)}
+def comparable(before: Settings, now: Settings, first_release: bool) -> list[Settings]:
+    """A cell's settings at two times, without what differs only in its spelling.
+
+    A null key is as good as absent. The first release had no settings for reading own data but its
+    size; the data's fingerprint shows whether the newer ones read other images.
+    """
+    found = []
+    for settings in before, now:
+        dataset = {
+            key: value
+            for key, value in settings["dataset"].items()
+            if key not in DESCRIPTIVE and value is not None
+            if key in before["dataset"] or not (first_release and before["dataset"].get("own"))
+        }
+        split = plain_split(settings["split"], first_release)
+        found.append(settings | {"dataset": dataset, "split": split})
+    return found
 
 
 def named(places: Collection[Place]) -> str:

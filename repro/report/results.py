@@ -34,7 +34,10 @@ class Results:
 
     @property
     def rows(self) -> dict[str, dict[str, Any]]:
-        return dict(self.definition["rows"])
+        """A row that runs only on request is left out until it has results."""
+        measured = {row for row, _ in self.cells}
+        rows = self.definition["rows"].items()
+        return {name: row for name, row in rows if name in measured or not row.get("on_request")}
 
     @property
     def columns(self) -> dict[str, str]:
@@ -67,7 +70,8 @@ class Results:
 
     def trusted_spread(self, place: Place) -> float | None:
         """The published std, if ours may be tested against that figure."""
-        doubts = self.caveat, self.definition.get("second_hand")
+        one_trial = self.definition.get("published_trials") == 1
+        doubts = self.caveat, self.definition.get("second_hand"), one_trial
         suspect = place[1] in self.rows[place[0]]["suspect"]
         return None if suspect or any(doubts) else self.published(place)[1]
 
