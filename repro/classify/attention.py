@@ -10,9 +10,10 @@ from scipy.special import log_softmax
 
 from repro.classify.base import Classifier, Combined, Contributions, Products
 from repro.classify.fusion import BATCH, Fusion, Statistics, Tokens, Training, training_bytes
-from repro.errors import InputError, require_integer, require_integers, require_positive
+from repro.classify.readings import READINGS
+from repro.errors import InputError, require_integer, require_integers, require_positive, unknown
 from repro.part import Arrays, Shape
-from repro.resources import in_threads, run_in_threads, serial_blas, slices
+from repro.resources import current, in_threads, limited, run_in_threads, slices
 
 DIMENSIONS = (10, 50, 100, 150, 200, 400)
 VALIDATION_SHARE = 0.1
@@ -66,6 +67,22 @@ class Attention(Classifier):
     All `dimensions` train for an epoch; the half with the lower validation loss goes on, until
     one is left, which trains until that loss stops falling. The model is then trained afresh on
     all the samples, with that d, for the best number of epochs.
+
+    Parameters
+    ----------
+    token_length : int
+        How many consecutive features describe one place.
+    dimensions : sequence of int
+        The sizes d of the scorer to choose from.
+    max_epochs : int
+    learning_rate : float
+        Of the softmax layer, over an estimate of the loss's curvature.
+    random_state : int
+    reading : {"per_place", "even", "per_image", "over_all"}
+        What the softmax over the scores runs over: see `repro.classify.readings`.
+    min_steps : int
+        Batches to train on, within `max_epochs`, before validation may stop the training. With
+        few images an epoch is a dozen steps, and one hard validation image can end it there.
     """
 
     token_length: int = 256
@@ -73,6 +90,8 @@ class Attention(Classifier):
     max_epochs: int = 15
     learning_rate: float = 1.5
     random_state: int = 0
+    reading: str = "per_place"
+    min_steps: int = 0
     branches = 2
     storable, stored = True, ("classes", "sharpness")
     scores_are = "log-probabilities"
@@ -82,6 +101,9 @@ class Attention(Classifier):
         advice = "list them, as in [50]"
         self.dimensions = require_integers("dimensions", self.dimensions, advice, LARGEST_DIMENSION)
         self.learning_rate = require_positive("learning_rate", self.learning_rate)
+        self.min_steps = require_integer("min_steps", self.min_steps, 0)
+        if not isinstance(self.reading, str) or self.reading not in READINGS:
+            raise unknown("reading", self.reading, READINGS)
 
     def check(self, tokens: tuple[int, int] | None) -> None:
         if tokens is None or self.branches not in (1, tokens[0]):
@@ -97,12 +119,13 @@ class Attention(Classifier):
 
     @property
     def _candidate_dimensions(self) -> Sequence[int]:
-        return self.dimensions if self.branches > 1 else [0]
+        scored = self.branches > 1 and READINGS[self.reading].scores_tokens
+        return self.dimensions if scored else [0]
 
     def fit(self, X: Any, y: np.ndarray) -> Self:
         self.classes_, labels = np.unique(y, return_inverse=True)
         tokens, every = Tokens(X, self.branches, self.token_length), np.arange(len(labels))
-        with serial_blas():
+        with limited(current()):
             best = self._choose(tokens, labels)
             d, epochs, self.sharpness_ = best.training.d, best.best_epoch, best.sharpness
             del best
@@ -114,7 +137,8 @@ class Attention(Classifier):
         return self
 
     def _start(self, statistics: Statistics, d: int) -> Training:
-        return Training(statistics, len(self.classes_), d, self.learning_rate, self.random_state)
+        settings = self.learning_rate, self.random_state, READINGS[self.reading if d else "even"]
+        return Training(statistics, len(self.classes_), d, *settings)
 
     def _choose(self, tokens: Tokens, labels: np.ndarray) -> _Candidate:
         rows, held = hold_out(labels, np.random.default_rng(self.random_state))
@@ -122,16 +146,21 @@ class Attention(Classifier):
         field = [_Candidate(self._start(statistics, d)) for d in self._candidate_dimensions]
 
         def advance(candidate: _Candidate) -> None:
-            candidate.training.run_epoch(tokens, rows, labels)
-            log_p = candidate.training.model.log_probabilities(tokens, held)
+            training = candidate.training
+            too_soon = training.steps < self.min_steps
+            training.run_epoch(tokens, rows, labels)
+            log_p = training.model.log_probabilities(tokens, held, training.reading)
             loss, sharpness = calibrated_loss(log_p, labels[held])
             candidate.epochs += 1
-            if loss < candidate.loss * (1 - LEAST_GAIN):
+            if too_soon or loss < candidate.loss * (1 - LEAST_GAIN):
                 candidate.loss, candidate.sharpness = loss, sharpness
                 candidate.best_epoch = candidate.epochs
 
         for _ in range(self.max_epochs):
-            run_in_threads(advance, field)
+            if len(field) == 1:  # its batches then have all the threads
+                advance(field[0])
+            else:
+                run_in_threads(advance, sorted(field, key=lambda c: -c.training.d))
             field = sorted(field, key=lambda c: c.loss)[: max(1, len(field) // 2)]
             if field[0].epochs - field[0].best_epoch >= PATIENCE:
                 break
@@ -140,7 +169,8 @@ class Attention(Classifier):
     def scores(self, X: Any) -> np.ndarray:
         tokens = Tokens(X, self.branches, self.token_length)
         parts = [np.arange(part.start, part.stop) for part in slices(X.shape[0], 8 * BATCH)]
-        log_p = in_threads(lambda rows: self.model_.log_probabilities(tokens, rows), parts)
+        reading = READINGS[self.reading]
+        log_p = in_threads(lambda rows: self.model_.log_probabilities(tokens, rows, reading), parts)
         return log_softmax(self.sharpness_ * np.vstack(list(log_p)), axis=1)
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
@@ -163,11 +193,12 @@ class Attention(Classifier):
     def fuse(self, X: Any) -> np.ndarray:
         """The dense fused vectors (n, T·V) that the softmax layer reads."""
         tokens = Tokens(X, self.branches, self.token_length)
-        fused = []
+        fused, hidden = [], self.model_.hidden_room()
         for part in slices(X.shape[0], BATCH):
-            shares, _ = self.model_.shares(tokens.batch(np.arange(part.start, part.stop)))
+            batch = tokens.batch(np.arange(part.start, part.stop))
+            shares = self.model_.shares(batch, READINGS[self.reading], hidden)
             centred = tokens.matrix[part].toarray().reshape(-1, *tokens.shape) - self.model_.mean
-            fused.append((shares.reshape(*centred.shape[:3], 1) * centred).sum(axis=1))
+            fused.append((shares[..., None] * centred).sum(axis=1))
         return np.vstack(fused).reshape(X.shape[0], -1)
 
 

@@ -35,6 +35,12 @@ class AttnHybridNet(ClassifierMixin, BaseEstimator):
         The most epochs. Their number is chosen on the same validation part.
     learning_rate : float, default=1.5
         Of the softmax layer, relative to an estimate of the loss's curvature.
+    reading : {"per_place", "even", "per_image", "over_all"}, default="per_place"
+        What the softmax runs over: each place's two tokens, as above; nothing, so that the tokens
+        are averaged; the two branches' mean scores; or all of an image's tokens.
+    min_steps : int, default=0
+        Batches of 32 to train on before validation may stop the training. With ten images a
+        class, 100 is safer.
 
     Attributes
     ----------
@@ -68,6 +74,8 @@ class AttnHybridNet(ClassifierMixin, BaseEstimator):
     dimensions: Sequence[int] = DIMENSIONS
     max_epochs: int = Attention.max_epochs
     learning_rate: float = Attention.learning_rate
+    reading: str = Attention.reading
+    min_steps: int = Attention.min_steps
     random_state: Any = 0
 
     def fit(self, X: Any, y: Any) -> Self:

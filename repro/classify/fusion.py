@@ -1,8 +1,8 @@
 """The attention-fusion model: its parameters, its gradient and one epoch of training.
 
-A sample is T tokens from each branch. Each token h is scored e = wᵀ·tanh(Wᵀh + b); a softmax over
-the branches at each place turns the scores into shares; the tokens so weighted are added up and
-feed a softmax layer U. With one branch this is a plain softmax layer.
+A sample is T tokens from each branch. Each token h is scored e = wᵀ·tanh(Wᵀh + b); a `Reading`
+turns the scores into shares; the branches' tokens, so weighted, are added up and feed a softmax
+layer U. With d = 0 hidden units the shares are even, and one branch gives a plain softmax layer.
 """
 
 from dataclasses import dataclass
@@ -12,8 +12,11 @@ import numpy as np
 from scipy import sparse
 from scipy.special import log_softmax, softmax
 
-from repro.kernels import attention as kernels
-from repro.kernels.simd import aligned_zeros, whole_vectors
+from repro.classify.readings import Reading
+from repro.errors import InputError
+from repro.kernels.scorer import add_scorer_gradient, score_tokens
+from repro.kernels.softmax_layer import add_layer_gradient, token_logits
+from repro.kernels.tokens import Batch, padded_width, parameters
 from repro.resources import slices
 
 BATCH = 32
@@ -23,10 +26,6 @@ SCORER_RATE = 1e-3
 ADAM_DECAYS = 0.9, 0.999
 
 
-def _zeros(*shape: int) -> np.ndarray:
-    return aligned_zeros(int(np.prod(shape)), np.empty(0, np.float32)).reshape(shape)
-
-
 def training_bytes(
     n_features: int, token_length: int, branches: int, n_classes: int, d: int
 ) -> int:
@@ -34,8 +33,9 @@ def training_bytes(
 
     All candidates for d are alive at once, so add their sizes. One branch has d = 0.
     """
-    classes, tokens = whole_vectors(n_classes), n_features // token_length
-    return 4 * (n_features // branches * classes + BATCH * tokens * (whole_vectors(d) + classes))
+    classes, tokens = padded_width(n_classes), n_features // token_length
+    activations = BATCH * tokens * (padded_width(d) + padded_width(1) + classes)
+    return 4 * (n_features // branches * classes + activations)
 
 
 @dataclass(frozen=True)
@@ -58,13 +58,15 @@ class Tokens:
                 (features.ravel(), columns, np.arange(n + 1) * width), (n, width)
             )
         self.matrix = sparse.csr_matrix(features, dtype=np.float32)
-        self.matrix.sort_indices()
-        self.shape = (branches, features.shape[1] // (branches * length), length)
-        count = features.shape[1] // length
-        self.starts = kernels.token_starts(self.matrix.indices, self.matrix.indptr, count, length)
+        self.matrix.sum_duplicates()
+        self.whole = Batch.of(self.matrix, length)
+        places, left_over = divmod(self.whole.shape[1], branches)
+        if left_over:
+            raise InputError(f"attention needs {branches} branches with equally many tokens")
+        self.shape = (branches, places, self.whole.length)
 
-    def batch(self, rows: np.ndarray) -> kernels.Batch:
-        return self.matrix.data, self.matrix.indices, self.starts[rows]
+    def batch(self, rows: np.ndarray) -> Batch:
+        return self.whole.take(rows)
 
     def statistics(self, rows: np.ndarray) -> Statistics:
         total, square = np.zeros(self.matrix.shape[1]), 0.0
@@ -87,49 +89,56 @@ class Fusion:
     U: np.ndarray  # (T, V, classes)
     bias: np.ndarray  # (classes,)
 
-    def shares(self, batch: kernels.Batch) -> tuple[np.ndarray, np.ndarray]:
-        """Attention weights (n, branches·T), and the hidden units behind them."""
-        n, (branches, places, _) = len(batch[2]), self.mean.shape
-        hidden = np.empty((n, branches * places, len(self.w)), np.float32)
-        if branches == 1:
-            return np.ones((n, places), np.float32), hidden
-        scores = kernels.score_tokens(batch, self.W, self.b, self.w, hidden)
-        return softmax(scores.reshape(n, branches, places), axis=1).reshape(n, -1), hidden
+    def hidden_room(self) -> np.ndarray:
+        """For a batch's hidden units. It is large, and fresh memory is slow: use it again."""
+        return parameters(BATCH * self.mean[..., 0].size * len(self.w))
 
-    def _forward(self, batch: kernels.Batch) -> tuple[np.ndarray, ...]:
-        shares, hidden = self.shares(batch)
-        by_token = np.empty((*shares.shape, self.U.shape[2]), np.float32)
-        kernels.token_logits(batch, self.mean, self.U, by_token)
-        logits = (shares[:, None] @ by_token)[:, 0, : len(self.bias)] + self.bias
-        return log_softmax(logits, axis=1), shares, hidden, by_token
+    def shares(self, batch: Batch, reading: Reading, hidden: np.ndarray) -> np.ndarray:
+        """Attention weights (n, branches, T)."""
+        shape = (batch.shape[0], *self.mean.shape[:2])
+        if len(self.w) == 0:
+            return np.full(shape, 1 / len(self.mean), np.float32)
+        return reading.shares(score_tokens(batch, self.W, self.b, self.w, hidden).reshape(shape))
 
-    def log_probabilities(self, tokens: Tokens, rows: np.ndarray) -> np.ndarray:
-        parts = slices(len(rows), BATCH)
-        return np.vstack([self._forward(tokens.batch(rows[part]))[0] for part in parts])
+    def _forward(
+        self, batch: Batch, reading: Reading, hidden: np.ndarray
+    ) -> tuple[np.ndarray, ...]:
+        shares, by_token = (
+            self.shares(batch, reading, hidden),
+            token_logits(batch, self.mean, self.U),
+        )
+        logits = (shares.reshape(len(shares), 1, -1) @ by_token)[:, 0, : len(self.bias)] + self.bias
+        return log_softmax(logits, axis=1), shares, by_token
+
+    def log_probabilities(self, tokens: Tokens, rows: np.ndarray, reading: Reading) -> np.ndarray:
+        batches = (tokens.batch(rows[part]) for part in slices(len(rows), BATCH))
+        hidden = self.hidden_room()
+        return np.vstack([self._forward(batch, reading, hidden)[0] for batch in batches])
 
     def backward(
-        self, batch: kernels.Batch, targets: np.ndarray, U_target: np.ndarray, U_factor: float
+        self,
+        batch: Batch,
+        targets: np.ndarray,
+        reading: Reading,
+        hidden: np.ndarray,
+        U_target: np.ndarray,
+        U_factor: float,
     ) -> dict[str, np.ndarray]:
         """Gradients of the summed cross-entropy with the target probabilities (n, classes).
 
         U's is too large to build for every batch: it is added to `U_target`, times `U_factor`.
         """
-        log_p, shares, hidden, by_token = self._forward(batch)
-        n, branches = len(targets), len(self.mean)
-        errors = np.zeros((n, self.U.shape[2]), np.float32)
+        log_p, shares, by_token = self._forward(batch, reading, hidden)
+        errors = np.zeros((len(targets), self.U.shape[2]), np.float32)
         errors[:, : len(self.bias)] = np.exp(log_p) - targets
-        kernels.add_layer_gradient(
-            batch, self.mean, shares, errors * np.float32(U_factor), U_target
-        )
-        gradients = {name: _zeros(*getattr(self, name).shape) for name in ("W", "b", "w")}
-        if branches > 1:
-            pulls = (by_token @ errors[:, :, None]).reshape(n, branches, -1)
-            shares = shares.reshape(pulls.shape)
-            upstream = shares * (pulls - (shares * pulls).sum(axis=1, keepdims=True))
-            kernels.scorer_gradient(
-                batch, upstream.reshape(n, -1), self.w, hidden, *gradients.values()
-            )
-        return gradients | {"bias": errors[:, : len(self.bias)].sum(axis=0)}
+        steps = errors * np.float32(U_factor)
+        add_layer_gradient(batch, self.mean, shares.reshape(batch.shape), steps, U_target)
+        dW, db, dw = (parameters(*array.shape) for array in (self.W, self.b, self.w))
+        if len(self.w):
+            by_shares = (by_token @ errors[:, :, None]).reshape(shares.shape)
+            by_scores = reading.gradient(shares, by_shares).reshape(batch.shape)
+            add_scorer_gradient(batch, by_scores, self.w, hidden, (dW, db, dw))
+        return {"W": dW, "b": db, "w": dw, "bias": errors[:, : len(self.bias)].sum(axis=0)}
 
 
 class Training:
@@ -144,24 +153,30 @@ class Training:
     """
 
     def __init__(
-        self, statistics: Statistics, n_classes: int, d: int, rate: float, seed: int
+        self,
+        statistics: Statistics,
+        n_classes: int,
+        d: int,
+        rate: float,
+        seed: int,
+        reading: Reading,
     ) -> None:
         mean, square = statistics.mean, statistics.square
         branches, places, length = mean.shape
-        self.d, self.steps = d, 0
+        self.d, self.reading, self.steps = d, reading, 0
         self.rng = np.random.default_rng(seed)
         spread = (square - np.square(mean).sum(dtype=float)) / branches**2
         self.targets = softmax(TARGET_GAP * np.eye(n_classes), axis=1)
         # A batch's steps add up where its samples point one way, and would overshoot there.
         curvature = max(self.targets.max() * spread, statistics.batch_spread / n_classes)
+        curvature *= reading.total_at_a_place**2
         self.layer_rate = rate / (curvature if spread > 1e-6 * square else 1)
         token_scale = np.sqrt(branches * places / (square or 1))
-        width = whole_vectors(d)
-        W = _zeros(length, width)
+        W, b, w = parameters(length, d), parameters(branches, d), parameters(d)
         # w starts at zero, so the shares start equal; padding units stay zero for good.
         W[:, :d] = np.random.default_rng([seed, d]).normal(0, token_scale, (length, d))
-        U = _zeros(places, length, whole_vectors(n_classes))
-        self.model = Fusion(mean, W, _zeros(branches, width), _zeros(width), U, _zeros(n_classes))
+        U = parameters(places, length, n_classes)
+        self.model = Fusion(mean, W, b, w, U, np.zeros(n_classes, np.float32))
         self.scales = {"W": token_scale, "b": 1.0, "w": 10 / np.sqrt(max(d, 1)), "bias": 1.0}
         self.averages = {
             name: np.zeros((2, *getattr(self.model, name).shape), np.float32)
@@ -170,12 +185,12 @@ class Training:
 
     def run_epoch(self, tokens: Tokens, rows: np.ndarray, labels: np.ndarray) -> None:
         """`labels` covers every row of `tokens`."""
-        order = self.rng.permutation(rows)
+        order, hidden = self.rng.permutation(rows), self.model.hidden_room()
         for part in slices(len(order), BATCH):
             decay = (1 + self.steps / DECAY_STEPS) ** -0.5
-            batch, model = tokens.batch(order[part]), self.model
-            gradients = model.backward(
-                batch, self.targets[labels[order[part]]], model.U, -self.layer_rate * decay
+            batch, targets = tokens.batch(order[part]), self.targets[labels[order[part]]]
+            gradients = self.model.backward(
+                batch, targets, self.reading, hidden, self.model.U, -self.layer_rate * decay
             )
             self._adam(gradients, SCORER_RATE * decay)
 
