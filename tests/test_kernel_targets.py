@@ -1,0 +1,36 @@
+"""The kernels give the same when compiled with bounds checks, or for other processors."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from repro.kernels.compiler import has_features
+from tests.conftest import ROOT
+from tests.kernel_probe import checksums
+
+AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"}
+GENERIC = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+
+
+def checksums_under(settings, *probes):
+    command = [sys.executable, "-m", "tests.kernel_probe", *probes]
+    run = subprocess.run(command, cwd=ROOT, env=os.environ | settings, capture_output=True)
+    assert run.returncode == 0, run.stderr.decode()
+    return json.loads(run.stdout)
+
+
+def test_no_kernel_leaves_its_arrays():
+    probes = "filtering", "histogram_gram", "pooling", "moments", "attention"
+    assert checksums_under({"NUMBA_BOUNDSCHECK": "1"}, *probes) == checksums(*probes)
+
+
+@pytest.mark.parametrize(
+    ("target", "probes"), [(AVX2, ["filtering", "histogram_gram"]), (GENERIC, ["filtering"])]
+)
+def test_other_processors_give_the_same_responses_and_codes(target, probes):
+    if target is AVX2 and not has_features("avx2", "fma"):
+        pytest.skip("this processor cannot run AVX2")
+    assert checksums_under(target, *probes) == checksums(*probes)
