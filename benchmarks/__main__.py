@@ -4,18 +4,19 @@ import sys
 
 from threadpoolctl import threadpool_info
 
-from benchmarks import commands, kernels, networks, patchnet
+from benchmarks import commands, kernels, networks, patchnet, release
 from repro.errors import UnavailableError, unknown
 from repro.experiment.environment import processor
 from repro.resources import Limits
 
 USUAL = (
     *(kernels.hashing, kernels.moments, kernels.gram),
-    *(networks.pcanet, networks.orl, networks.threads, networks.scaling),
+    *(networks.pcanet, networks.kmeans, networks.orl, networks.threads, networks.scaling),
     patchnet.patchnet,
     commands.startup,
+    release.release,
 )
-ON_REQUEST = (commands.caltech, commands.curet)
+ON_REQUEST = (release.release_attention, release.targets, commands.caltech, commands.curet)
 
 
 def main(names: list[str]) -> None:

@@ -1,16 +1,18 @@
 """Single kernels on one thread, against SGEMM and im2col."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import sparse
 
 from benchmarks.harness import against, best_of, halves, measure, show, table_data
 from repro import CCANet, ODMTCNet
+from repro.kernels.byte_gram import HAS_BYTE_PRODUCTS, byte_gram
 from repro.kernels.filtering import hash_codes
 from repro.kernels.gram import map_gram
 from repro.kernels.pooling import pool_sparse
 from repro.networks.branch import Branch
 from repro.networks.layer import Layer
-from repro.pooling.counts import count_values
 from tests import reference
 
 SGEMM_SIDE = 2048
@@ -61,31 +63,36 @@ def moments() -> None:
     show("repro", ours, against(plain.seconds / ours.seconds, 30))
 
 
-def _gram(kind: type[CCANet], dense: bool) -> float:
-    """Both start from the codes. SGEMM alone is timed, a map at a time: all would take 12 GB."""
+def _gram(kind: type[CCANet], multiply: Callable[..., object] | None) -> float:
+    """All start from the codes. SGEMM alone is timed, a map at a time: all would take 12 GB."""
     data = table_data("eth80")
     order = np.concatenate(halves(len(data.labels), ETH_TRAIN))
     views = data.images[order][..., :2]
-    network = kind(7, (8, 8), 7).fit(views[:ETH_TRAIN], data.labels[order[:ETH_TRAIN]])
-    blocks = network.blocks(network.image_shape_)
-    values, _ = count_values(network.pooling, blocks.side, network.bins)
-    pooling = blocks.corners, blocks.side, network.bins, values
+    counts = kind(7, (8, 8), 7).fit(views[:ETH_TRAIN], data.labels[order[:ETH_TRAIN]]).pooling_
+    pooling = counts.blocks.corners, counts.blocks.side, counts.bins, counts.values
 
     def one_map(codes: np.ndarray) -> float:
-        if not dense:
-            return best_of(2, lambda: map_gram(codes, ETH_TRAIN, ETH_TRAIN, *pooling))
-        shape = len(codes), len(blocks) * network.bins
+        if multiply:
+            maps = codes[None] if multiply is byte_gram else codes
+            return best_of(2, lambda: multiply(maps, ETH_TRAIN, ETH_TRAIN, *pooling))
+        shape = len(codes), len(counts.blocks) * counts.bins
         features = sparse.csr_matrix(pool_sparse(codes[:, None], *pooling), shape).toarray()
         return best_of(1, lambda: features[ETH_TRAIN:] @ features[:ETH_TRAIN].T)
 
-    by_branch = (branch.codes(views).swapaxes(0, 1) for branch in network.branches_)
+    by_branch = (branch.codes(views).swapaxes(0, 1) for branch in counts.branches)
     return sum(one_map(np.ascontiguousarray(codes)) for maps in by_branch for codes in maps)
 
 
 def gram() -> None:
     """Gram matrix: two-layer ETH-80, 1,640 against 1,640, one thread"""
-    dense = measure(_gram, CCANet, True, threads=1)
+    dense = measure(_gram, CCANet, None, threads=1)
     show("dense SGEMM", dense)
-    for name, kind in ("histograms", CCANet), ("−p log p", ODMTCNet):
-        ours = measure(_gram, kind, False, threads=1)
+    contenders = [
+        ("histograms", CCANet, byte_gram if HAS_BYTE_PRODUCTS else map_gram),
+        ("−p log p", ODMTCNet, map_gram),
+    ]
+    if HAS_BYTE_PRODUCTS:
+        contenders.append(("−p log p in bytes, for 1-NN", ODMTCNet, byte_gram))
+    for name, *work in contenders:
+        ours = measure(_gram, *work, threads=1)
         show(f"repro, {name}", ours, against(dense.seconds / ours.seconds, 4))

@@ -3,10 +3,10 @@
 from importlib.util import find_spec
 
 import numpy as np
+from sklearn.cluster import KMeans
 
 from benchmarks.harness import against, best_of, halves, measure, show, table_data
-from repro import ODMTCNet, PCANet, resources
-from repro.classify.inner_product import NearestNeighbour
+from repro import Cascade, ODMTCNet, PCANet, resources
 from repro.views.lbp import lbp
 from repro.views.pixels import channels
 from tests import reference
@@ -50,11 +50,30 @@ def pcanet() -> None:
     show("PyTorch", torch, against(torch.seconds / ours.seconds, 3))
 
 
+def _kmeans(patches, n_filters):
+    X, _ = patches.sample(20_000)
+    return KMeans(n_filters, random_state=0).fit(X).cluster_centers_
+
+
+def _transform(own_learner: bool) -> float:
+    images, shape = _digits(DIGITS), (5, (8, 8), 7, 0.5)
+    network = (Cascade(_kmeans, np.sqrt, *shape) if own_learner else PCANet(*shape)).fit(images)
+    return best_of(10, lambda: network.transform(images))
+
+
+def kmeans() -> None:
+    """A user's own learner and pooling against PCANet, transform alone: 2,000 MNIST digits"""
+    preset, own = measure(_transform, False), measure(_transform, True)
+    ratio = own.seconds / preset.seconds
+    show("PCANet", preset)
+    remark = f"{ratio:.2f}× the time (target at most 1.2×{'' if ratio <= 1.2 else ', MISSED'})"
+    show("Cascade of k-means and square roots", own, remark)
+
+
 def _our_trial(
     network: ODMTCNet, train: np.ndarray, labels: np.ndarray, test: np.ndarray
 ) -> np.ndarray:
-    gram = network.fit(train, labels).gram(train, test)
-    return NearestNeighbour().fit_gram(gram, labels).predict_gram(gram.test)
+    return network.fit(train, labels).nearest_labels(train, labels, test)
 
 
 def _plain_trial(train: np.ndarray, labels: np.ndarray, test: np.ndarray) -> np.ndarray:
