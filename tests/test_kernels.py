@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
+from repro.kernels.byte_gram import HAS_BYTE_PRODUCTS, Levels, byte_gram
 from repro.kernels.filtering import hash_codes, respond
 from repro.kernels.gram import map_gram
 from repro.kernels.moments import PatchSums
@@ -20,7 +21,7 @@ from tests import reference
 def maps_and_patch(draw):
     k = draw(st.sampled_from([3, 5, 7, 9]))
     shape = (
-        draw(st.sampled_from([1, 2, 9, 35])),
+        draw(st.sampled_from([1, 2, 9, 35, 70])),
         draw(st.integers(1, 3)),
         *(draw(st.integers(k, 37)) for _ in "hw"),
     )
@@ -67,6 +68,7 @@ def test_moments_equal_the_patch_matrix(case, padded):
 
 
 @given(maps_and_patch(), st.integers(1, 16))
+@example((np.arange(9, dtype=np.float32).reshape(1, 1, 3, 3), 3), 5)  # smaller than a tile
 def test_filtering_and_hashing_equal_im2col(case, n_filters):
     maps, k = case
     rng = np.random.default_rng(n_filters)
@@ -110,6 +112,50 @@ def test_pooling_and_gram_equal_bincount(case, pooling):
             np.tril(products * scale**2, first_row), np.tril(exact, first_row), rtol=2e-5
         )
         assert_allclose(squares * scale**2, np.sum(expected[:n_train] ** 2, axis=1), rtol=1e-6)
+
+
+@pytest.mark.skipif(not HAS_BYTE_PRODUCTS, reason="needs AVX-512 with VNNI and VBMI2")
+@pytest.mark.parametrize("pooling", POOLINGS)
+@pytest.mark.parametrize(
+    ("n", "h", "w", "side", "bins"),
+    [
+        (140, 20, 22, 3, 16),
+        (70, 9, 14, 8, 2),
+        (5, 4, 3, 2, 4),
+        (270, 19, 23, 11, 256),
+        (9, 9, 9, 3, 32),
+    ],
+)
+def test_products_of_bytes_are_exact_and_their_errors_bounded(pooling, n, h, w, side, bins, rng):
+    """More images, blocks and maps than one tile, table or pass holds."""
+    codes = rng.integers(rng.integers(1, bins + 1, (1, n, 1, 1)), size=(2, n, h, w))
+    corners, values = Blocks(h, w, side, 0.7).corners, count_values(pooling, side, bins)[0]
+    counts = [[reference.block_counts(one, bins, side, 0.7) for one in maps] for maps in codes]
+    counts, levels = np.hstack(counts).reshape(n, -1).astype(int), Levels.of(values, side, bins)
+    exact, n_train = values.astype(float)[counts] / levels.step, n - 3
+    rounded, errors = exact.round(), np.sum((exact - exact.round()) ** 2, axis=1)
+    assert levels.exact == (pooling == "histogram")
+    for first_row in 0, n_train:
+        products, squares, bounds = byte_gram(
+            codes, n_train, first_row, corners, side, bins, values
+        )
+        expected = rounded[first_row:] @ rounded[:n_train].T
+        assert_array_equal(np.tril(products, first_row), np.tril(expected, first_row))
+        assert_array_equal(squares, np.sum(rounded**2, axis=1))
+        assert (errors <= bounds).all()
+        assert (
+            np.sqrt(bounds) <= np.sqrt(errors) + np.sqrt(np.sum(counts > 0, axis=1)) / 128
+        ).all()
+
+
+@pytest.mark.skipif(not HAS_BYTE_PRODUCTS, reason="needs AVX-512 with VNNI and VBMI2")
+def test_bytes_are_summed_up_to_the_limit_of_32_bits_and_no_further():
+    codes, values = np.arange(64).reshape(1, 1, 8, 8), np.append(0, np.full(64, 255))
+    most = Levels.of(values, 8, 64).most_blocks
+    products, squares, _ = byte_gram(codes, 1, 0, np.zeros(most, int), 8, 64, values)
+    assert products[0, 0] == squares[0] == most * 64 * 255**2 > 0.99 * 2**31
+    with pytest.raises(ValueError, match="as bytes"):
+        byte_gram(codes, 1, 0, np.zeros(most + 1, int), 8, 64, values)
 
 
 @given(codes_and_blocks())

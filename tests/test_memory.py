@@ -71,7 +71,7 @@ def test_a_methods_estimate_covers_its_peak_and_is_near_it(
 
     with limited(Limits(1, int(SLACK))):  # hardly any room above the floor
         estimate = sum(method().needs(n, n, 4).values())
-        peak = peak_of(lambda: method().fit_scores(images, labels, None, images))
+        peak = peak_of(lambda: method().fit_predict(images, labels, None, images))
     assert peak < estimate + 2 * images.nbytes + SLACK
     assert estimate < 4 * peak
 

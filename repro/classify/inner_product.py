@@ -49,7 +49,7 @@ class NearestNeighbour(Classifier):
 
     storable, stored = True, ("labels", "squares")
     scores_are = "minus the squared distance beyond the nearest image's"
-    needs_train_gram = False
+    needs_train_gram, predicts_nearest_label = False, True
 
     def uses_gram(self, n_train: int) -> bool:
         return True

@@ -89,13 +89,27 @@ class Method:
         self._fit(train, labels, groups, train[:0])
         return self
 
-    def fit_scores(
+    def fit_predict(
         self, train: np.ndarray, labels: np.ndarray, groups: np.ndarray | None, test: np.ndarray
     ) -> dict[str, np.ndarray]:
-        """`fit`, then `scores`. The training images' codes serve both, and are made only once."""
+        """Only the test images' classes. The training images' codes are made once for both."""
+        if self.direct and all(c.predicts_nearest_label for c in self.classifiers.values()):
+            return dict.fromkeys(self.classifiers, self._nearest_labels(train, labels, test))
         by_gram, _ = self._routes(len(train))
         first = test[: self._batch(len(train), by_gram, direct=True) if self.direct else 0]
-        return self._scores(test, self._fit(train, labels, groups, first))
+        scores = self._scores(test, self._fit(train, labels, groups, first))
+        return {key: self.classifiers[key].labels_of(scores[key]) for key in scores}
+
+    def _nearest_labels(
+        self, train: np.ndarray, labels: np.ndarray, test: np.ndarray
+    ) -> np.ndarray:
+        with self._timed(self.classifiers, "fit"):
+            self.network.fit(train, labels)
+        self.n_features, keys = self.network.n_features(self.shape), list(self.classifiers)
+        batches = slices(len(test), self._batch(len(train), keys, direct=True))
+        with self._timed_together(keys, len(train), len(test)):
+            found = [self.network.nearest_labels(train, labels, test[batch]) for batch in batches]
+        return np.concatenate(found)
 
     def scores(self, test: np.ndarray) -> dict[str, np.ndarray]:
         return self._scores(test, {})
@@ -143,17 +157,10 @@ class Method:
         return scores
 
     def _first_gram(self, train: np.ndarray, first: np.ndarray, with_train: bool) -> Gram:
-        start = time.perf_counter()
-        if self.direct:
-            gram = self.network.gram(train, first if len(first) else train[:1], with_train)
-        else:
-            gram = Gram.of_features(self._train_features, self._train_features[:1], with_train)
-        # One pass serves both sides, so its time is shared by their numbers of images.
-        each = (time.perf_counter() - start) / (len(train) + len(first))
-        for key in self._by_gram:
-            self.seconds[key, "fit"] += each * len(train)
-            self.seconds[key, "test"] += each * len(first)
-        return gram
+        with self._timed_together(self._by_gram, len(train), len(first)):
+            if self.direct:
+                return self.network.gram(train, first if len(first) else train[:1], with_train)
+            return Gram.of_features(self._train_features, self._train_features[:1], with_train)
 
     def _scores(self, test: np.ndarray, first: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         parts = {key: [first[key]] if key in first else [] for key in self.classifiers}
@@ -195,6 +202,16 @@ class Method:
         yield
         for key in keys:
             self.seconds[key, phase] += time.perf_counter() - start
+
+    @contextmanager
+    def _timed_together(self, keys: Iterable[str], n_train: int, n_test: int) -> Iterator[None]:
+        """One pass serves both sides, so its time is shared by their numbers of images."""
+        start = time.perf_counter()
+        yield
+        each = (time.perf_counter() - start) / (n_train + n_test)
+        for key in keys:
+            self.seconds[key, "fit"] += each * n_train
+            self.seconds[key, "test"] += each * n_test
 
     def arrays(self) -> dict[str, Any]:
         """All that a model file holds of a method with one classifier."""

@@ -50,8 +50,8 @@ def run_job(job: Job, images: np.ndarray, limits: resources.Limits) -> dict[str,
 
 def _predict(job: Job, train: np.ndarray, test: np.ndarray) -> dict[str, dict[str, Any]]:
     (method,) = job.methods(train)
-    scores = method.fit_scores(train, job.labels, job.groups, test)
-    return {key: _fields(method, key, scores[key]) for key in job.classifiers}
+    predicted = method.fit_predict(train, job.labels, job.groups, test)
+    return {key: _fields(method, key, predicted[key]) for key in job.classifiers}
 
 
 def _search(job: Job, train: np.ndarray, test: np.ndarray) -> dict[str, dict[str, Any]]:
@@ -62,12 +62,14 @@ def _search(job: Job, train: np.ndarray, test: np.ndarray) -> dict[str, dict[str
     scores = method.scores(
         method.viewed(resized(test, job.search["features"][choices["features"]]))
     )
-    return {key: _fields(method, choices["classifier"], scores[choices["classifier"]]) | searched}
+    chosen = choices["classifier"]
+    predicted = method.classifiers[chosen].labels_of(scores[chosen])
+    return {key: _fields(method, chosen, predicted) | searched}
 
 
-def _fields(method: Method, key: str, scores: np.ndarray) -> dict[str, Any]:
+def _fields(method: Method, key: str, predicted: np.ndarray) -> dict[str, Any]:
     return {
-        "predictions": method.classifiers[key].labels_of(scores).tolist(),
+        "predictions": predicted.tolist(),
         "choices": getattr(method.classifiers[key], "choices_", {}),
         "fit_seconds": round(method.seconds[key, "fit"], 3),
         "test_seconds": round(method.seconds[key, "test"], 3),

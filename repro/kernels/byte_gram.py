@@ -112,8 +112,8 @@ def byte_gram(
 
 
 def byte_gram_bytes(n: int, n_rows: int, n_train: int) -> int:
-    """What `byte_gram` holds, at the most."""
-    return 4 * n_rows * whole_vectors(n_train, TILE) + 3 * n * SPARSE_BINS
+    """The products, and a few blocks' histograms of each image."""
+    return 4 * n_rows * whole_vectors(n_train, TILE) + n * DENSE_BLOCKS * DENSE_BINS
 
 
 def _dense(

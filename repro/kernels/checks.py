@@ -28,7 +28,9 @@ def integer(name: str, value: Any, least: int, most: int = 2**62) -> int:
 def array(name: str, value: Any, dtype: Any, *shape: int | None) -> np.ndarray:
     """C-contiguous, copied only if need be. None in the shape stands for any length."""
     found = np.asarray(value)
-    if found.dtype.kind not in ("biuf" if np.dtype(dtype).kind == "f" else "biu"):
+    if found.dtype != dtype and found.dtype.kind not in (
+        "biuf" if np.dtype(dtype).kind == "f" else "biu"
+    ):
         raise ValueError(f"{name} holds {found.dtype}, which cannot be read as {np.dtype(dtype)}")
     if found.ndim != len(shape) or any(
         wanted not in (None, length) for wanted, length in zip(shape, found.shape, strict=True)

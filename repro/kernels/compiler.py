@@ -37,7 +37,7 @@ class _Cache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         self.name = f"{function.__module__}.{function.__qualname__}"
-        source = fingerprint(function.__module__)
+        source = fingerprint(function.__module__, without=("repro.files", "repro.source"))
         self.version = source, numba.__version__, sys.version, bool(config.BOUNDSCHECK)
 
     def _file(self, signature: Any, codegen: Any) -> Path:

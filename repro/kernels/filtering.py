@@ -5,6 +5,7 @@ Maps are float32 (n, channels, h, w) and weights (filters, channels, k, k). A re
 otherwise depend on the order of summation.
 """
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -71,11 +72,16 @@ def _run(
         maps = np.pad(maps, [(0, 0), (0, 0), (0, height - h), (0, width - w)])
         maps = np.ascontiguousarray(maps)
     canvas = zeros(np.float32, channels, height + k - 1, whole_vectors(width + k - 1))
-    c, y, x = np.indices(weights.shape[1:]).reshape(3, -1)
-    offsets = (c * canvas.shape[1] + y) * canvas.shape[2] + x
     out = np.empty((n, planes, height, width), dtype)
+    offsets = _tap_offsets(canvas.shape, k)
     loop(maps, _by_tap(weights, bias), offsets, canvas, np.empty(LANES, np.float32), out)
     return np.ascontiguousarray(out[..., :h, :w])
+
+
+@lru_cache
+def _tap_offsets(canvas_shape: tuple[int, int, int], k: int) -> np.ndarray:
+    taps = np.indices((canvas_shape[0], k, k)).reshape(3, -1)
+    return np.ravel_multi_index(tuple(taps), canvas_shape)
 
 
 def _by_tap(weights: np.ndarray, bias: np.ndarray) -> np.ndarray:

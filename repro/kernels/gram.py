@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from repro.kernels import checks
-from repro.kernels.byte_gram import Levels, byte_gram
+from repro.kernels.byte_gram import byte_gram_bytes
 from repro.kernels.compiler import inline, kernel
 from repro.kernels.pooling import (
     AHEAD,
@@ -45,11 +45,6 @@ def map_gram(
     values, n = checks.count_values(values, side), len(codes)
     n_train = checks.integer("n_train", n_train, 1, n)
     first_row = checks.integer("first_row", first_row, 0, n)
-    levels = Levels.of(values, side, bins)
-    if levels and levels.exact and len(corners) <= levels.most_blocks:
-        layout = corners, side, bins, values
-        products, squares, _ = byte_gram(codes.swapaxes(0, 1), n_train, first_row, *layout)
-        return products, squares[:n_train]
     blocks_at_once = max(1, BINS_AT_ONCE // bins)
     if side**4 <= LARGEST_COUNT and np.array_equal(values, np.arange(len(values))):
         # Plain counts multiply exactly in 16 bits, twice as many at once.
@@ -70,8 +65,9 @@ def map_gram(
 
 
 def map_gram_bytes(n: int, n_rows: int, n_train: int, blocks: int, bins: int) -> int:
-    """What one thread holds in `map_gram`, for n code maps and (n_rows, n_train) products."""
-    return 4 * n_rows * n_train + (4 * n * blocks * bins if bins <= FEW_BINS else 0)
+    """What one thread holds in `map_gram` or `byte_gram`, for (n_rows, n_train) products."""
+    features = 4 * n * blocks * bins if bins <= FEW_BINS else 0
+    return byte_gram_bytes(n, n_rows, n_train) + features
 
 
 @kernel

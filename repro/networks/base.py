@@ -122,6 +122,10 @@ class Network(Part, TransformerMixin, BaseEstimator):
         """Inner products of the images' features with the training images' features."""
         return Gram.of_features(self.features(train), self.features(test), with_train)
 
+    def nearest_labels(self, train: Any, labels: np.ndarray, test: Any) -> np.ndarray:
+        """The label of each test image's nearest training image, by the features' distance."""
+        return labels[self.gram(train, test).nearest()]
+
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """Name the features, as ``pcanet0``, ``pcanet1`` and so on.
 

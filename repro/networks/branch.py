@@ -77,10 +77,11 @@ class Branch:
         out = respond(self.maps(images, -1), self.banks[-1].weights, self.banks[-1].bias)
         return out.reshape(len(images), -1, *out.shape[1:])
 
-    def codes(self, images: np.ndarray) -> np.ndarray:
-        """(n, code maps, h, w)."""
+    def codes(self, images: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+        """(n, code maps, h, w), in `out` if that is given."""
         (n, h, w, _), last = images.shape, self.banks[-1]
-        out = np.empty((n, self.n_code_maps, h, w), code_type(len(last)))
+        if out is None:
+            out = np.empty((n, self.n_code_maps, h, w), code_type(len(last)))
 
         def encode(tile: slice) -> None:
             maps = self.maps(images[tile], -1)

@@ -150,6 +150,10 @@ class Cascade(Network):
         train, test = self._like_fitted(train), self._like_fitted(test)
         return self.pooling_.gram(train, test, with_train)
 
+    def nearest_labels(self, train: Any, labels: np.ndarray, test: Any) -> np.ndarray:
+        train, test = self._like_fitted(train), self._like_fitted(test)
+        return self.pooling_.nearest_labels(train, labels, test)
+
     @property
     def branches_(self) -> tuple[Branch, ...]:
         check_is_fitted(self)

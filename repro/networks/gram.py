@@ -20,6 +20,11 @@ class Gram:
     squares: np.ndarray  # (n_train,)
     train: np.ndarray | None = None  # (n_train, n_train), if it was asked for
 
+    def nearest(self) -> np.ndarray:
+        """The number of each test sample's nearest training sample: the first, on a tie."""
+        halves = self.squares / 2
+        return np.array([np.argmax(row - halves) for row in self.test], int)
+
     @classmethod
     def of_features(cls, train: Any, test: Any, with_train: bool = True) -> "Gram":
         """From explicit features, dense or sparse, in double precision."""

@@ -48,6 +48,9 @@ class Pooling:
         """One number a feature, summed for each block."""
         return None
 
+    def nearest_labels(self, train: np.ndarray, labels: np.ndarray, test: np.ndarray) -> np.ndarray:
+        return labels[self.gram(train, test, False).nearest()]
+
     def fit_bytes(self, n: int) -> float:
         return 0
 

@@ -1,10 +1,15 @@
 """Inner products of block histograms, summed map by map without ever holding the features."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from math import prod
+from typing import Any
 
 import numpy as np
 
 from repro import resources
+from repro.kernels.byte_gram import Levels, byte_gram
+from repro.kernels.filtering import code_type
 from repro.kernels.gram import map_gram, map_gram_bytes
 from repro.networks.branch import Branch
 from repro.networks.gram import Gram
@@ -14,48 +19,103 @@ CODES_SHARE = 0.3  # of the memory limit
 MOST_CODE_BYTES = 2**29  # more would save no time
 
 
-def cascade_gram_bytes(
-    branches: Sequence[Branch], blocks: Blocks, n_train: int, n_test: int, with_train: bool
-) -> float:
-    """The least that `cascade_gram` needs. It takes more for codes and threads if there is room."""
-    n, rows = n_train + n_test, n_test + n_train * with_train
-    one_map = map_gram_bytes(n, rows, n_train, len(blocks), 2 ** len(branches[0].banks[-1]))
-    return 8.0 * rows * n_train + 2 * one_map + 4 * n * blocks.h * blocks.w
-
-
-def cascade_gram(
-    branches: Sequence[Branch],
-    blocks: Blocks,
-    values: np.ndarray,
-    scale: float,
-    train: np.ndarray,
-    test: np.ndarray,
-    with_train: bool,
-) -> Gram:
+@dataclass(frozen=True)
+class CountGram:
     """A bin with the count c is worth `scale · values[c]`."""
-    images, n_train = np.concatenate([train, test]), len(train)
-    first_row = 0 if with_train else n_train
-    bins = 2 ** len(branches[0].banks[-1])
-    corners = blocks.corners
-    products, squares = np.zeros((len(images) - first_row, n_train)), np.zeros(n_train)
 
-    def one_map(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        codes = np.ascontiguousarray(codes)
-        return map_gram(codes, n_train, first_row, corners, blocks.side, bins, values)
+    branches: Sequence[Branch]
+    blocks: Blocks
+    values: np.ndarray
+    scale: float
 
-    code_bytes = len(images) * blocks.h * blocks.w * (1 if bins <= 256 else 2)
-    # Filtering computes four filters at once, so a part of only a few maps wastes work.
-    wanted = max(MOST_CODE_BYTES, 32 * code_bytes)
-    most_maps = int(min(wanted, CODES_SHARE * resources.current().memory) // code_bytes)
-    each = map_gram_bytes(len(images), len(products), n_train, len(blocks), bins)
-    for part in (part for branch in branches for part in branch.parts(most_maps)):
-        by_map = part.codes(images).swapaxes(0, 1)
-        for map_products, map_squares in resources.in_threads(one_map, by_map, each):
-            products += map_products
-            squares += map_squares
-        del by_map  # before the next part's codes are made
-    products *= scale**2
-    for row in range(n_train if with_train else 0):
-        products[row, row:] = products[row:n_train, row]
-    square = products[:n_train] if with_train else None
-    return Gram(products[n_train - first_row :], squares * scale**2, square)
+    @property
+    def bins(self) -> int:
+        return int(2 ** len(self.branches[0].banks[-1]))
+
+    def least_bytes(self, n_train: int, n_test: int, with_train: bool) -> float:
+        """What `exact` needs. It takes more for codes and threads if there is room."""
+        n, rows = n_train + n_test, n_test + n_train * with_train
+        one_map = map_gram_bytes(n, rows, n_train, len(self.blocks), self.bins)
+        return 8.0 * rows * n_train + 2 * one_map + 4 * n * self.blocks.h * self.blocks.w
+
+    def exact(self, train: np.ndarray, test: np.ndarray, with_train: bool) -> Gram:
+        n_train, levels = len(train), self._levels()
+        first_row = 0 if with_train else n_train
+        if levels and levels.exact:
+            products, squares, _ = self._sum(byte_gram, train, test, first_row, levels.most_blocks)
+        else:
+            products, squares = self._sum(_one_map_gram, train, test, first_row, len(self.blocks))
+        products *= self.scale**2
+        for row in range(n_train if with_train else 0):
+            products[row, row:] = products[row:n_train, row]
+        square = products[:n_train] if with_train else None
+        return Gram(products[n_train - first_row :], squares[:n_train] * self.scale**2, square)
+
+    def nearest_labels(self, train: np.ndarray, labels: np.ndarray, test: np.ndarray) -> np.ndarray:
+        """The label of each test image's nearest training image, exactly, but mostly from bytes.
+
+        Rounding to bytes moves an image by a known length, so only a few training images can be
+        its nearest. Exact distances are computed where those few have different labels.
+        """
+        n_train, levels = len(train), self._levels()
+        if not levels or levels.exact:
+            return labels[self.exact(train, test, False).nearest()]
+        products, squares, errors = self._sum(byte_gram, train, test, n_train, levels.most_blocks)
+        moved, nearest = np.sqrt(errors), np.empty(len(test), int)
+        in_doubt, rivals = np.zeros(len(test), bool), np.zeros(n_train, bool)
+        for i, row in enumerate(products):
+            distances = np.sqrt(squares[n_train + i] + squares[:n_train] - 2 * row)
+            slack, nearest[i] = moved[n_train + i] + moved[:n_train], distances.argmin()
+            possible = distances - slack <= (distances + slack).min()
+            if (labels[possible] != labels[nearest[i]]).any():
+                in_doubt[i] = True
+                rivals |= possible
+        del products, row
+        if in_doubt.any():
+            among_rivals = self.exact(train[rivals], test[in_doubt], False).nearest()
+            nearest[in_doubt] = np.flatnonzero(rivals)[among_rivals]
+        return labels[nearest]
+
+    def _levels(self) -> Levels | None:
+        levels = Levels.of(self.values, self.blocks.side, self.bins)
+        return levels if levels and levels.most_blocks >= len(self.blocks) else None
+
+    def _sum(
+        self,
+        multiply: Callable[..., tuple[np.ndarray, ...]],
+        train: np.ndarray,
+        test: np.ndarray,
+        first_row: int,
+        most_blocks: int,
+    ) -> list[np.ndarray]:
+        """What `multiply` gives for a few code maps at a time, added up in double precision."""
+        images, n_train, blocks = np.concatenate([train, test]), len(train), self.blocks
+        layout = n_train, first_row, blocks.corners, blocks.side, self.bins, self.values
+        each = map_gram_bytes(len(images), len(images) - first_row, n_train, len(blocks), self.bins)
+        sums: list[np.ndarray] = []
+        for codes in self._codes(images):
+            # Only integers are added within a call, so the number of threads changes no sum.
+            at_once = min(most_blocks // len(blocks), -(-len(codes) // resources.current().threads))
+            groups = [codes[maps] for maps in resources.slices(len(codes), at_once)]
+            for terms in resources.in_threads(lambda group: multiply(group, *layout), groups, each):
+                sums = sums or [np.zeros(term.shape) for term in terms]
+                for total, term in zip(sums, terms, strict=True):
+                    total += term
+        return sums
+
+    def _codes(self, images: np.ndarray) -> Iterator[np.ndarray]:
+        """(maps, n, h, w), for as many maps at a time as fit. Each overwrites the one before."""
+        dtype = code_type(len(self.branches[0].banks[-1]))
+        one_map = prod(images.shape[:3]) * dtype.itemsize
+        # Filtering computes four filters at once, so a part of only a few maps wastes work.
+        wanted = max(MOST_CODE_BYTES, 32 * one_map)
+        most_maps = int(min(wanted, CODES_SHARE * resources.current().memory) // one_map)
+        parts = [part for branch in self.branches for part in branch.parts(most_maps)]
+        room = np.empty((max(part.n_code_maps for part in parts), *images.shape[:3]), dtype)
+        for part in parts:
+            yield part.codes(images, room[: part.n_code_maps].swapaxes(0, 1)).swapaxes(0, 1)
+
+
+def _one_map_gram(codes: np.ndarray, *layout: Any) -> tuple[np.ndarray, ...]:
+    (one_map,) = codes
+    return map_gram(one_map, *layout)

@@ -14,7 +14,7 @@ from repro.networks.branch import Branch
 from repro.networks.gram import Gram
 from repro.pooling.base import Pooling, check_hashable, stack_rows
 from repro.pooling.blocks import Blocks
-from repro.pooling.count_gram import cascade_gram, cascade_gram_bytes
+from repro.pooling.count_gram import CountGram
 
 POOLINGS = ("histogram", "entropy", "surprisal")
 LARGEST_VALUE = 1e12  # its square, summed over an image's blocks, must fit in float32
@@ -90,10 +90,15 @@ class Counts(Pooling):
         tiles = resources.slices(len(images), self.images_at_once(self.n_code_maps))
         return stack_rows(resources.in_threads(pool, tiles), self.width)
 
+    @property
+    def _gram(self) -> CountGram:
+        return CountGram(self.branches, self.blocks, self.values, self.scale)
+
     def gram(self, train: np.ndarray, test: np.ndarray, with_train: bool) -> Gram:
-        return cascade_gram(
-            self.branches, self.blocks, self.values, self.scale, train, test, with_train
-        )
+        return self._gram.exact(train, test, with_train)
+
+    def nearest_labels(self, train: np.ndarray, labels: np.ndarray, test: np.ndarray) -> np.ndarray:
+        return self._gram.nearest_labels(train, labels, test)
 
     def block_totals(self, by_feature: np.ndarray) -> np.ndarray:
         return by_feature.reshape(-1, len(self.blocks), self.bins).sum(axis=(0, 2))
@@ -107,5 +112,5 @@ class Counts(Pooling):
         return 8.0 * entries * (n + in_flight) + self.filtering_bytes(self.n_code_maps, n)
 
     def gram_bytes(self, n_train: int, n_test: int, with_train: bool) -> float:
-        own = cascade_gram_bytes(self.branches, self.blocks, n_train, n_test, with_train)
+        own = self._gram.least_bytes(n_train, n_test, with_train)
         return own + self.filtering_bytes(self.branches[0].n_code_maps, n_train + n_test)
