@@ -43,14 +43,14 @@ def test_a_setting_that_cannot_act_is_refused(repro, photos, arguments, expected
     assert not stored()
 
 
-@pytest.mark.parametrize("plus", ["", "+"])
-def test_a_real_setting_needs_no_plus(repro, photos, plus):
-    given = "dataset.path=photos", f"{plus}network.pooling=entropy"
+def test_a_real_setting_needs_no_plus(repro, photos):
+    given = "dataset.path=photos", "network.pooling=entropy"
     folder = repro.run("table=custom", "rows=pcanet", "trials=1", *given)
     (cell,) = json.loads((folder / "provenance.json").read_text())["cells"]
     assert cell["settings"]["network"]["pooling"] == "entropy"
     assert "defined: trials=1, network.pooling=entropy." in (folder / "table.md").read_text()
     assert config.compose("fit", ["model=m", *given])["network"]["pooling"] == "entropy"
+    assert config.compose_table("digits", ["+network.patch_size=5"])["network"]["patch_size"] == 5
 
 
 def test_only_what_changes_the_experiment_is_called_changed(repro):

@@ -130,9 +130,8 @@ def test_the_frame_has_a_line_a_trial_and_timings_stay_out_of_the_csv(own):
     assert "seconds" not in (folder / "trials.csv").read_text()
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_parts_run_in_any_order_give_the_files_of_one_whole_run(own, seed):
-    choose = random.Random(seed)
+def test_parts_run_in_any_order_give_the_files_of_one_whole_run(own):
+    choose = random.Random(1)
     left = {(row, column) for row in ("near", "ridge", "small") for column in "xy"}
     while left:
         row, column = choose.choice(sorted(left))

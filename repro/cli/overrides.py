@@ -88,7 +88,7 @@ def _decides(key: Key, defined: Settings) -> bool:
             return False
         is_new = key[2] not in map(str, defined["table"][key[1]])
         return is_new or not any(name in SHOWN_ONLY for name in key[3:4])
-    return key[0] not in ("executor", "rows", "columns", "metric", "cost", "latex")
+    return key[0] not in ("executor", "metric", "cost", "latex")
 
 
 def _acts(settings: Settings, defined: Settings, key: Key, was_set: bool) -> bool:

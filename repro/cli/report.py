@@ -6,6 +6,7 @@ import yaml
 
 from repro import resources
 from repro.cli import config
+from repro.errors import InputError
 from repro.experiment.schema import check_display
 
 
@@ -19,7 +20,12 @@ def main(arguments: list[str]) -> None:
     from repro.report.folder import lock, read_results, table_folders
 
     output_dir, tables = config.path_of(settings, "output_dir"), []
-    for folder in table_folders(output_dir):
+    folders, latex = table_folders(output_dir), settings["latex"] or {}
+    if len(folders) > 1 and (latex.get("caption") or latex.get("label")):
+        raise InputError(
+            f"latex.caption and latex.label are for one table, as in output_dir={folders[0]}"
+        )
+    for folder in folders:
         with lock(folder):
             results = read_results(folder)
             results = replace(results, definition=displayed(results.definition, settings))

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 import hydra
@@ -19,8 +20,11 @@ from repro.errors import UnavailableError
 from repro.experiment.table import Table, merge
 from repro.files import digest
 
-# These say how a table is computed, and change no result.
-NEUTRAL = ("table", "memory_gb", "threads", "views.device")
+# These say which cells are computed, where and how, and change no result.
+NEUTRAL = (
+    *("table", "rows", "columns", "output_dir", "data_dir", "cache_dir"),
+    *("memory_gb", "threads", "views.device"),
+)
 
 
 class _Unannounced(BaseException):
@@ -31,12 +35,7 @@ def main(arguments: list[str]) -> None:
     def task(settings: DictConfig) -> None:
         job = HydraConfig.get()
         try:
-            choices = job.runtime.choices
-            defined = config.compose_table(choices["table"], [f"executor={choices['executor']}"])
-            overrides.check_known(job.overrides.task, defined)
-            overrides.check_entries(arguments, defined)
-            given = config.resolved(settings, complete=False)
-            print(run(*_variant(given, defined, job.overrides.task)))
+            print(run(*_variant(config.resolved(settings, complete=False), job, arguments)))
         except Exception as error:
             if job.mode == RunMode.MULTIRUN:  # there it helps to be told which job failed
                 raise
@@ -54,18 +53,21 @@ def main(arguments: list[str]) -> None:
             raise wrapper.args[0] from wrapper.args[0].__cause__
 
 
-def _variant(
-    settings: Settings, defined: Settings, given: Sequence[str]
-) -> tuple[Table, list[str]]:
-    """The table, and the overrides that changed its experiment."""
-    keys = list(map(key_of, given))
+def _variant(settings: Settings, job: Any, typed: Sequence[str]) -> tuple[Table, list[str]]:
+    """The table, and the overrides that changed its experiment. `job` is Hydra's account of it."""
+    given = [override for override in job.overrides.task if key_of(override) not in NEUTRAL]
+    if not given:
+        return Table(settings), []
+    choices, keys = job.runtime.choices, list(map(key_of, given))
+    defined = config.compose_table(choices["table"], [f"executor={choices['executor']}"])
+    overrides.check_known(given, defined)
+    overrides.check_entries(typed, defined)
     for part in "views", "classifier":
         if f"{part}.name" in keys:  # ridge must not inherit the C that the table gives its SVM
             own = {key: value for key, value in settings[part].items() if f"{part}.{key}" in keys}
             settings[part] = merge(defined[part], own)
     table = Table(settings)
-    changes = overrides.changes(settings, defined, [o for o in given if key_of(o) not in NEUTRAL])
-    table.require_complete()
+    changes = overrides.changes(settings, defined, given)
     is_changed = changes and table.experiment() != Table(defined).experiment()
     return table, changes if is_changed else []
 
@@ -79,6 +81,7 @@ def run(table: Table, changes: Sequence[str] = ()) -> str:
     from repro.report.terminal import for_terminal
     from repro.report.variants import variant_folder
 
+    table.require_complete()
     settings, selected = table.config, [cell.place for cell in table.selected()]
     folder, limits = config.path_of(settings, "output_dir") / table.name, config.limits_of(settings)
     # A path makes another experiment, but is private to this machine.

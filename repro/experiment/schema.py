@@ -44,10 +44,11 @@ def check_table(config: Settings) -> None:
     table = config["table"]
     if "table" in table:
         raise InputError(f"{table['name']}.yaml must start with the line: # @package _global_")
-    if not re.fullmatch(r"[^./\\\0][^/\\\0]*", name := str(table["name"])) or name == "figures":
+    steps = re.split(r"[/\\]", name := str(table["name"]))
+    if name == "figures" or any(step[:1] in ("", ".") for step in steps):
         raise InputError(
             f"table.name={name} is not allowed: it names a folder in output_dir, so use a word "
-            "with no slash, other than 'figures'"
+            "other than 'figures'"
         )
     check_display(config)
     if "dataset" not in config:

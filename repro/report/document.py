@@ -46,7 +46,7 @@ def write_report(
     card = scorecard.of_papers(ours, papers) if is_reproduction else {}
     for table in results:
         if not (is_reproduction and table.name in shipped):
-            card[f"{table.definition['title']} ({table.name})"] = scorecard.of_table(table)
+            card[f"{table.name}: {table.definition['title']}"] = scorecard.of_table(table)
     headline = list(agreement_plates(ours))
     headline += [p for t in results if t.name == LEADERBOARD for p in mean_cost_plates(t)]
     sections = [
@@ -58,7 +58,7 @@ def write_report(
         title = f"{' and '.join(papers)}, reproduced"
     else:
         title = (
-            tables[0][1].title if len(tables) == 1 else f"Results in {output_dir.resolve().name}"
+            tables[0][1].title if len(tables) == 1 else f"Results in {output_dir.resolve().name}/"
         )
     html = render(
         "index.html",

@@ -54,7 +54,7 @@ def _main(results: Results, shown: Collection[Place]) -> Grid:
         f"Measured {METRICS[results.metric]} in %, mean ± std (trials). "
         f"Columns: {results.definition['column_title']}."
     )
-    caption += " Seconds are those of one trial, fitting and testing." * bool(costs)
+    caption += " Seconds to fit and test: the median trial." * bool(costs)
     legend = f"A difference is ours minus the {source} figure, in points."
     legend = legend.replace("paper", "paper's") * bool(summary.difference.notna().any())
     if (summary.verdict != "").any():

@@ -21,7 +21,8 @@ def rounded(value: float) -> float:
 def summarise(results: Results) -> pd.DataFrame:
     """Indexed by row and column, with a line for the cells that were not run too.
 
-    `margin` is half the 95% interval of the mean, and the `COSTS` are means over trials.
+    `margin` is half the 95% interval of the mean. The `COSTS` are medians over trials, as the first
+    trial of a run may also compile the kernels.
     """
     places = pd.MultiIndex.from_tuples(results.places(), names=PLACE)
     frame = results.frame.astype({"n_features": float})
@@ -33,7 +34,7 @@ def summarise(results: Results) -> pd.DataFrame:
         cells[results.metric]
         # NumPy's order of summation: pandas' own would round some committed means the other way.
         .agg(mean=lambda scores: scores.to_numpy().mean(), std="std", n="count")
-        .join(cells[COSTS].mean())
+        .join(cells[COSTS].median())
         .reindex(places)
     )
     published = [results.published(place) for place in places]

@@ -52,7 +52,7 @@ def _panels(results: Results, cells: pd.DataFrame) -> Plate:
     figure.supxlabel(SECONDS_LABEL, fontsize=9)
     figure.supylabel(metric_label(results.metric), fontsize=9)
     figure.legend(handles.values(), handles.keys(), loc="outside right upper", fontsize=8)
-    caption = f"Means over trials. {FRONT} {_remarks(results)}"
+    caption = f"Mean scores and median seconds. {FRONT} {_remarks(results)}"
     return Plate(f"{results.name}-cost", caption.strip(), figure)
 
 
