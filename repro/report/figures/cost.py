@@ -24,13 +24,13 @@ def cost_plates(results: Results) -> Iterator[Plate]:
 
 
 def mean_cost_plates(results: Results) -> Iterator[Plate]:
-    """One panel for the whole table, of the rows that are measured in all of its columns."""
+    """One panel for the whole table, over the columns in which every measured row has a result."""
     cells = _cells(results)
-    columns = cells["column"].nunique()
-    whole = cells[cells.groupby("row")["column"].transform("size") == columns]
-    if len(whole):
-        means = whole.assign(seconds=np.log(whole.seconds)).groupby("row")[["mean", "seconds"]]
-        yield _overall(results, means.mean().assign(seconds=lambda m: np.exp(m.seconds)), columns)
+    shared = cells[cells.groupby("column").row.transform("size") == cells.row.nunique()]
+    if len(shared):
+        means = shared.assign(seconds=np.log(shared.seconds)).groupby("row")[["mean", "seconds"]]
+        means = means.mean().assign(seconds=lambda frame: np.exp(frame.seconds))
+        yield _overall(results, means, shared["column"].nunique())
 
 
 def _cells(results: Results) -> pd.DataFrame:
@@ -65,9 +65,10 @@ def _overall(results: Results, means: pd.DataFrame, columns: int) -> Plate:
     figure.legend(
         handles.values(), handles.keys(), loc="outside right upper", fontsize=7.5, handletextpad=0
     )
+    some = f"{columns} of " * (columns < len(results.columns))
     caption = (
-        f"{results.definition['title']}: means over its {columns} columns, geometric for seconds. "
-        f"{FRONT} {_remarks(results)}"
+        f"{results.definition['title']}: means over {some}its {len(results.columns)} columns, "
+        f"geometric for seconds. {FRONT} {_remarks(results)}"
     )
     return Plate(f"{results.name}-mean-cost", caption.strip(), figure)
 
