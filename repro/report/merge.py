@@ -11,7 +11,7 @@ from typing import Any
 from repro.experiment.components import Settings
 from repro.experiment.results import Measured, Place, joined
 from repro.experiment.table import Cell, Table
-from repro.files import digest
+from repro.files import digest, remove_abandoned_parts
 from repro.report.export import write_derived
 from repro.report.folder import DamagedError, damage, lock, read_sound_cells, write_measurements
 from repro.report.results import Results, plain_split
@@ -55,6 +55,8 @@ def merge_and_write(
         results = Results(folder.name, definition, measured)
         write_measurements(folder, results)
         write_derived(folder, results)
+        for file in folder.glob("[!.]*"):
+            remove_abandoned_parts(file)
     return results, notices
 
 

@@ -1,5 +1,6 @@
 """A table's scores against the seconds that they cost."""
 
+import textwrap
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,6 +13,7 @@ from repro.report.results import Results
 from repro.report.summary import summarise
 
 PANELS_ACROSS = 3
+LABEL_WIDTH = 20  # characters: a wider legend squeezes the axes
 SHORTEST_SECONDS = 0.001  # timings are rounded to this, and a logarithmic axis has no zero
 SECONDS_LABEL = "Seconds to fit and test"
 FRONT = "The line joins the methods that no faster one beats."
@@ -79,7 +81,9 @@ def _draw(axes: Any, results: Results, points: pd.DataFrame) -> dict[str, Any]:
     for row, seconds, mean in points[["seconds", "mean"]].itertuples():
         style = marker_style(list(results.rows).index(row)) | {"markersize": 6}
         style |= {"markerfacecolor": "none"} if row in results.outside_rows else {}
-        (handles[results.label(row)],) = axes.plot(seconds, mean, **style)
+        (handles[textwrap.fill(results.label(row), LABEL_WIDTH)],) = axes.plot(
+            seconds, mean, **style
+        )
     rivals = points.drop(results.outside_rows, errors="ignore").sort_values("seconds")
     front = rivals[rivals["mean"] == rivals["mean"].cummax()]
     axes.step(front.seconds, front["mean"], where="post", color="#888888", linewidth=0.8, zorder=0)
