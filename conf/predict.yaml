@@ -1,4 +1,5 @@
 defaults: [command, new_images, _self_]
 model: ???
 images: ???
+top: null # adds this many of the best classes, with their scores
 output: null # standard output

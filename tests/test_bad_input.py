@@ -158,6 +158,7 @@ def test_too_many_images_are_refused_unread(repro, photos, monkeypatch):
         (lambda x, y: {"z": x, "labels": y}, "dataset.image_key"),
         (lambda x, y: {"images": x.reshape(18, -1)[:, 1:], "labels": y}, "dataset.stored_shape"),
         (lambda x, y: {"images": x, "labels": np.where(y, y, np.inf)}, "infinite labels"),
+        (lambda x, y: {"images": x, "labels": np.where(y, "cat", "nan")}, "NaN as text"),
         (lambda x, y: {"images": x, "labels": np.ones((18, 3))}, "not one-hot"),
     ],
 )

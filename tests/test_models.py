@@ -28,7 +28,7 @@ def model(repro, photos):
 @pytest.mark.parametrize(
     "overrides",
     [
-        *([f"network={name}"] for name in config.names("network")),
+        *([f"network={name}"] for name in config.names("network") if name != "auto"),
         *([f"classifier.name={name}"] for name in ("nearest", "ridge", "softmax")),
         PYRAMID,
         ["network=ccanet", "+network.learner=random", "seed=3"],

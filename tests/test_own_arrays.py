@@ -139,3 +139,8 @@ def test_a_scale_that_would_break_the_arithmetic_becomes_bytes(factor, offset):
     assert data.images.dtype == np.uint8
     assert np.corrcoef(data.images.ravel(), X.ravel())[0, 1] > 0.999
     assert "on one scale" in data.notes[-1]
+
+
+def test_labels_in_an_array_are_taken_as_they_are():
+    np.savez("set.npz", images=X, labels=np.array(["A", "NA", "a"])[Y])
+    assert assert_holds("set.npz").classes == ("A", "NA", "a")

@@ -19,6 +19,14 @@ table:
     attn-hybridnet: {label: Attn-HybridNet, network: {name: hybridnet}, classifier: {name: attention}}
     ccanet-2: {label: CCANet, views: {name: lbp}, network: {name: ccanet}}
     odmtcnet-2: {label: ODMTCNet, views: {name: lbp}, network: {name: odmtcnet}}
+    hog: {label: "HOG, SVM", on_request: true, transformer: {name: hog}}
+    lbp: {label: "LBP, SVM", on_request: true, transformer: {name: lbp}}
+    patchnet:
+      label: PatchNet
+      on_request: true
+      transformer: {name: patchnet}
+      classifier: {name: kernel-ridge, alpha: null}
+    auto: {label: AutoNet, on_request: true, transformer: {name: images}, classifier: {name: auto}}
   notes:
     views: CCANet and ODMTCNet read the grey image and its LBP, unless the data has two views.
     rank: With c classes, labels determine at most c − 1 of ODMTCNet's filters in a layer.

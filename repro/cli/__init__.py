@@ -21,8 +21,10 @@ usage: repro COMMAND [KEY=VALUE ...]
   reproduce-all                      every table whose data is there or can be had
   report                             render index.html and tables.tex from the results
   fit dataset.path=PATH model=FILE   train one model on your own images
-  predict model=FILE images=PATH     write path,label as CSV
-  inspect model=FILE                 draw a model's filters, spectra and code maps
+  predict model=FILE images=PATH     write path,label as CSV; top=3 adds scores
+  evaluate model=FILE dataset.path=PATH
+                                     accuracy, confusion matrix and the worst mistakes
+  inspect model=FILE [images=PATH]   draw filters, code maps and what decided a class
 
 `repro COMMAND --help` lists a command's settings."""
 
@@ -32,9 +34,10 @@ COMMANDS = {
     "data": "data:main",
     "reproduce-all": "reproduce:main",
     "report": "report:main",
-    "fit": "models:fit",
-    "predict": "models:predict",
-    "inspect": "models:inspect",
+    "fit": "fit:main",
+    "predict": "predict:main",
+    "evaluate": "evaluate:main",
+    "inspect": "inspect:main",
 }
 REMEDIES = {
     errno.ENOSPC: "free some space, or choose another folder",

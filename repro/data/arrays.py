@@ -192,4 +192,12 @@ def checked_labels(array: np.ndarray, count: int, source: Path, what: str = "lab
     if array.dtype.kind == "S":
         with _reading(source):
             array = np.char.decode(array)
-    return np.char.strip(array) if array.dtype.kind == "U" else array  # MATLAB pads with spaces
+    if array.dtype.kind != "U":
+        return array
+    array = np.char.strip(array)  # MATLAB pads with spaces
+    if what == "labels" and (gaps := np.isin(array, ("", "nan", "<NA>"))).any():
+        raise InputError(
+            f"{source} has labels that are empty or NaN as text, first for image {gaps.argmax()} "
+            "(counting from 0): label or remove those images"
+        )
+    return array

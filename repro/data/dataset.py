@@ -22,6 +22,7 @@ class Dataset:
     image_names: np.ndarray | None = None  # (n,) of the user's own images, for messages
     group_gap: str = ""  # where an image lacks a group, if that is why `groups` is None
     reading: dict[str, Any] = field(default_factory=dict)  # settings that a model must keep
+    numbered: bool = False  # whether the classes were given as whole numbers
 
     def name_of(self, row: int) -> str:
         return f"#{row}" if self.image_names is None else str(self.image_names[row])
@@ -30,7 +31,9 @@ class Dataset:
     def named(cls, images: np.ndarray, names: Sequence[Any] | np.ndarray, **rest: Any) -> "Dataset":
         """From one class name an image. Numbers sort as numbers."""
         classes, labels = np.unique(np.asarray(names), return_inverse=True)
-        return cls(images, labels, tuple(map(str, classes)), **rest)
+        return cls(
+            images, labels, tuple(map(str, classes)), numbered=classes.dtype.kind in "iu", **rest
+        )
 
     @cached_property
     def fingerprint(self) -> str:

@@ -131,5 +131,6 @@ def _read_cache(path: Path) -> Dataset | None:
         return None
     values |= {name: tuple(values[name].tolist()) for name in ("classes", "notes")}
     values |= {name: str(values[name]) for name in ("caveat", "group_gap")}
+    values["numbered"] = bool(values["numbered"])
     values["reading"] = json.loads(str(values["reading"]))
     return Dataset(**values)

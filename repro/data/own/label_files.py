@@ -9,7 +9,7 @@ import pandas as pd
 from repro.data.own.class_folders import AS_THEY_ARE, read_folders
 from repro.data.own.label_csv import NoLabelColumnError, NotAListError, read_label_file
 from repro.data.own.listing import Listing
-from repro.data.own.manifest import Manifest, without_unlabelled
+from repro.data.own.manifest import Manifest, proofread
 from repro.data.own.options import KEYS, Options
 from repro.data.own.tables import TABLES
 from repro.data.own.words import TRAIN, part_named, part_of_path, sense, some
@@ -127,7 +127,7 @@ def _by_tables(
         )
         for name, table in sorted(tables.items(), key=lambda item: parts[item[0]] != TRAIN)
     ]
-    manifest = without_unlabelled(Manifest.joined(with_parts, listing.folder))
+    manifest = proofread(Manifest.joined(with_parts, listing.folder))
     listed = set(manifest.frame["image"])
     if unlisted := [name for name in listing.images if listing.folder / name not in listed]:
         manifest = manifest.noting(

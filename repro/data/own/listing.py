@@ -14,6 +14,7 @@ from repro.data.folders import walk
 from repro.data.own.manifest import check_count
 from repro.data.own.words import composed, part_named, some
 
+COUNTED_EVERY = 10_000  # images, so that a whole disk is refused before it is listed
 # What show, inspect and evaluate draw by default, should the working folder be the data's.
 OUR_PICTURES = re.compile(
     r"^contact-sheet\.png$|\.model\.png$|-evaluation/(mistakes|confusion)\.png$"
@@ -33,11 +34,13 @@ class Listing:
         for name in filterfalse(OUR_PICTURES.search, walk(folder)):
             kind = images if has_image_suffix(name) else others
             (excluded if is_excluded(name, exclude) else kind).append(name)
-            check_count(len(images), folder)
+            if len(images) % COUNTED_EVERY == COUNTED_EVERY - 1:
+                check_count(len(images), folder)
         if len(images) < len(others):  # as in Yale's faces, where subject01.happy is a GIF
             found = {name for name in others if _opens(folder / name)}
             images = sorted([*images, *found]) if found else images
             others = [name for name in others if name not in found]
+        check_count(len(images), folder)
         return cls(folder, images, others, excluded)
 
     def notes(self, used: Sequence[str] = ()) -> list[str]:

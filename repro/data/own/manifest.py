@@ -13,12 +13,14 @@ from repro.errors import InputError
 from repro.resources import require_memory
 
 MOST_IMAGES = 1_000_000
+BYTES_A_LINE = 1500  # its path and names, in the frames and lists that are made on the way
 COLUMNS = ("image", "name", "where", "label", "group", "split")
 
 
 def check_count(count: int, source: Path) -> None:
     if count > MOST_IMAGES:
         raise InputError(f"{source} has more than {MOST_IMAGES:,} images: use a sample of them")
+    require_memory(count * BYTES_A_LINE, f"listing {source}", "use a sample of its images")
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,10 @@ class Manifest:
         require_memory(size, f"joining the parts of {source}", "use a sample of its images")
         return cls(frame.assign(image=range(len(frame))), notes, pixels=np.concatenate(stacks))
 
+    @property
+    def files(self) -> list[Path]:
+        return self.frame["image"].tolist() if self.pixels is None else []
+
     def noting(self, *notes: str) -> "Manifest":
         return replace(self, notes=(*self.notes, *notes))
 
@@ -80,9 +86,9 @@ class Manifest:
 
 
 def settled(manifest: Manifest, source: Path) -> Manifest:
-    """Checked, with parts and groups under one spelling each, in the order that splits count in."""
+    """Checked, with parts under one spelling each, in the order that splits count in."""
     check_count(len(manifest.frame), source)
-    manifest = _with_one_spelling_a_group(_with_parts(manifest, source))
+    manifest = _with_parts(manifest, source)
     frame = manifest.frame
     if manifest.pixels is None:
         _refuse_repeats(frame)
@@ -96,8 +102,10 @@ def _rank(line: Any) -> tuple[str, ...]:
     return line.split, line.label, composed(str(line.image.with_suffix(""))), line.image.suffix
 
 
-def without_unlabelled(manifest: Manifest) -> Manifest:
-    """A whole test part may lack labels. Any other gap, or two spellings, is taken for a slip."""
+def proofread(manifest: Manifest) -> Manifest:
+    """For tables, which are typed. A whole test part may lack labels; any other gap, or a label
+    in two spellings, is taken for a slip."""
+    manifest = _with_one_spelling_a_group(manifest)
     frame = manifest.frame
     missing = frame["label"].isin(NO_VALUE)
     wholly = missing.groupby(frame["split"]).transform("all")

@@ -89,6 +89,8 @@ class Options:
     def of(cls, settings: dict[str, Any], inherited: dict[str, Any] | None = None) -> "Options":
         """`inherited` is how a model's training images were read; `settings` outrank it."""
         for name in settings.keys() - RULES.keys():
+            if name == "size":
+                raise InputError("dataset.size has no effect, as a model has its own: remove it")
             raise unknown("setting of dataset", name, ["path", "size", *RULES])
         given = {name: v for name, v in settings.items() if v is not None and v is not False}
         values = (inherited or {}) | given

@@ -70,7 +70,7 @@ class PixelReader:
                 manifest, mode, shape or default_shape(self.stored_shapes)
             )
         self.check()
-        return manifest, without_colour(images)
+        return manifest, without_colour(images, stack)
 
     def _survey(self, manifest: Manifest, sets_scale: np.ndarray) -> str:
         """Finds the shapes and the scale, and returns the mode that loses nothing."""
@@ -173,15 +173,17 @@ class PixelReader:
         return notes
 
 
-def without_colour(images: np.ndarray) -> np.ndarray:
-    """Grey images that were saved as RGB become grey."""
-    if images.shape[3:] == (3,) and all(
-        (images[rows] == images[rows, ..., :1]).all() for rows in _chunks(images)
-    ):
-        grey = empty_stack(images.shape[:3], images.dtype.type, images.nbytes)
-        grey[:] = images[..., 0]
-        return grey
-    return np.ascontiguousarray(images)
+def without_colour(images: np.ndarray, source: np.ndarray | None = None) -> np.ndarray:
+    """Contiguous, and grey if grey images were saved as RGB. `source` is in memory as well."""
+    held = images.nbytes + (0 if source is None or source is images else source.nbytes)
+    chunks = (images[rows] for rows in _chunks(images))
+    if images.shape[3:] == (3,) and all((chunk == chunk[..., :1]).all() for chunk in chunks):
+        images = images[..., 0]
+    if images.flags.c_contiguous:
+        return images
+    copy = empty_stack(images.shape, images.dtype.type, held)
+    copy[:] = images
+    return copy
 
 
 def _chunks(stack: np.ndarray) -> list[slice]:

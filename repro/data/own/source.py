@@ -14,7 +14,7 @@ from repro.data.own.array_files import read_array_files
 from repro.data.own.label_csv import read_label_file
 from repro.data.own.label_files import read_folder
 from repro.data.own.listing import Listing
-from repro.data.own.manifest import Manifest, settled, without_unlabelled
+from repro.data.own.manifest import Manifest, proofread, settled
 from repro.data.own.options import FOR_ARRAYS, FOR_FOLDERS, FOR_IMAGE_FILES, KEYS, Options
 from repro.data.own.tables import TABLES
 from repro.data.own.words import part_named
@@ -67,6 +67,7 @@ def _of_file(path: Path, options: Options, labelled: bool) -> Manifest:
         manifest = read_array_files(path, [path], options, labelled)
     elif path.suffix.lower() in TABLES:
         manifest = read_label_file(path, options, labelled, part_named(path.stem))
+        manifest = proofread(manifest) if labelled else manifest
     elif labelled:
         raise InputError(
             f"{path} is no data set: give a folder, a .zip, a table (save a spreadsheet as "
@@ -76,7 +77,7 @@ def _of_file(path: Path, options: Options, labelled: bool) -> Manifest:
         return Manifest.of(image=[path], name=[path.as_posix()])
     if manifest.pixels is not None:
         manifest = replace(manifest, prefix=_prefix(path.parent))
-    return without_unlabelled(manifest) if labelled else manifest
+    return manifest
 
 
 def _of_folder(folder: Path, options: Options, labelled: bool) -> Manifest:
@@ -96,7 +97,7 @@ def _of_folder(folder: Path, options: Options, labelled: bool) -> Manifest:
         manifest = read_array_files(folder, files, options, labelled)
         parent = Path(os.path.commonpath([file.parent for file in files]))
         manifest = replace(manifest, prefix=_prefix(parent)).noting(*listing.notes(arrays))
-        return without_unlabelled(manifest) if labelled else manifest
+        return manifest
     if labelled:
         manifest = read_folder(listing, options)
     elif listing.images:

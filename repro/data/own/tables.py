@@ -22,7 +22,7 @@ MOST_TITLE_ROWS = 20
 FEWEST_PIXELS = 25
 PIXEL_HEADING = re.compile(r"(pixel|pix|px|p|x|column)?\d+(x\d+)?")
 NUMBER = re.compile(r"[-+]?[\d.]+([eE][-+]?\d+)?")
-MEMORY_PER_CHARACTER = 12  # the text, the parser's tokens and the frame
+MEMORY_PER_CHARACTER = 7  # the text, the parser's tokens and the frame
 Row = tuple[int, list[str]]  # the number of its last line, and its fields
 
 
@@ -39,7 +39,7 @@ def read_table(file: Path, encoding: str, headings: Collection[str]) -> Table:
     size = MEMORY_PER_CHARACTER * file.stat().st_size
     resources.require_memory(size, f"reading {file}", "use a sample of its lines")
     try:
-        text = file.read_text(encoding).removeprefix("\ufeff")
+        text = file.read_text(encoding).replace("\ufeff", "")
     except UnicodeError:
         raise InputError(
             f"{file} is not {encoding.upper()} text: save it as 'CSV UTF-8', or name its "

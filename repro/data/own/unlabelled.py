@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from repro.data.own.manifest import Manifest
 from repro.data.own.options import Options
@@ -25,7 +26,8 @@ class NewImages:
 
     def batches(self, manifest: Manifest) -> Iterator[tuple[Manifest, np.ndarray]]:
         """Unreadable files are named together, after the last batch."""
-        size, read = min(MOST_IMAGES, MOST_BYTES // self.like.nbytes), 0
+        each = max(self.like.nbytes, 0 if manifest.pixels is None else manifest.pixels[0].nbytes)
+        size, read = min(MOST_IMAGES, MOST_BYTES // each), 0
         for rows in slices(len(manifest.frame), size):
             pixels = None if manifest.pixels is None else manifest.pixels[rows]
             lines = manifest.frame[rows].reset_index(drop=True)
@@ -43,7 +45,9 @@ class NewImages:
             batch, images = self.reader.of_files(batch, "L" if like.ndim == 2 else "RGB", shape)
             comparable = like.dtype == np.uint8
         else:
-            images = self.reader.of_array(batch, shape)
+            images = self.reader.of_array(
+                replace(batch, pixels=_in_mode(batch.pixels, like)), shape
+            )
             images = without_colour(images) if like.ndim == 2 else images
             comparable = np.can_cast(images.dtype, like.dtype)
         if images.shape[1:] != like.shape or not comparable:
@@ -61,7 +65,11 @@ class NewImages:
         return batch, images.astype(like.dtype, copy=False)
 
     def notes(self) -> list[str]:
-        notes = self.reader.notes() + [f"{self._blank:,} image(s) are blank."] * bool(self._blank)
+        return self.reader.notes() + self.doubts()
+
+    def doubts(self) -> list[str]:
+        """Reasons not to trust the labels."""
+        notes = [f"{self._blank:,} image(s) are blank."] * bool(self._blank)
         usual = float(np.abs(self.like).max())
         if usual and self._peak and not 1 / OTHER_SCALE < self._peak / usual < OTHER_SCALE:
             notes.append(
@@ -69,6 +77,14 @@ class NewImages:
                 "if the scales differ, the labels mean little."
             )
         return notes
+
+
+def _in_mode(stack: np.ndarray, like: np.ndarray) -> np.ndarray:
+    """Colour for a grey model, or grey for a colour one, is converted as an image file would be."""
+    if stack.dtype != np.uint8 or {stack.shape[3:], like.shape[2:]} != {(), (3,)}:
+        return stack
+    mode = "L" if like.ndim == 2 else "RGB"
+    return np.array([Image.fromarray(image).convert(mode) for image in stack])
 
 
 def _kind(images: np.ndarray) -> str:

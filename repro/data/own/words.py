@@ -24,7 +24,7 @@ def composed(text: str) -> str:
 def words_of(name: str) -> list[str]:
     """["seg", "train"] for seg_train, segTrain or "Seg Train 2017". MNIST's t10k is "test"."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.replace("t10k", "test"))
-    return re.findall(r"[^\W\d_]+", spaced.lower())
+    return re.findall(r"[^\W\d_]+", unicodedata.normalize("NFKC", spaced).lower())
 
 
 def part_named(name: str) -> str:

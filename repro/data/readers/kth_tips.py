@@ -12,7 +12,7 @@ SIDE = 200
 
 
 def read(folder: Path) -> Dataset:
-    """Smaller images are mirrored outward, since a resize would change the texture's scale."""
+    """Images of another size are cut and mirrored, since a resize would change their scale."""
     files = matches(folder, r"([^/]+)/[^/]*scale_\d+_im_\d+[^/]*\.png")
     materials, _, paths = zip(*sorted((m[1], path.name, path) for path, m in files), strict=True)
     images, smaller = empty_stack((len(paths), SIDE, SIDE)), 0
@@ -22,7 +22,7 @@ def read(folder: Path) -> Dataset:
         images[i] = np.pad(pixels, missing, mode="symmetric")
         smaller += pixels.shape != (SIDE, SIDE)
     note = (
-        f"{smaller} images are smaller than {SIDE}×{SIDE} pixels. They were mirrored at their "
-        "edges to fill that size, which keeps the scale of the texture."
+        f"{smaller} images have a side of fewer than {SIDE} pixels. It was filled up by mirroring, "
+        f"and a side of more was cut to {SIDE}, which keeps the scale of the texture."
     )
     return Dataset.named(images, materials, notes=(note,) if smaller else ())

@@ -1,15 +1,24 @@
-"""The inside of a fitted network."""
+"""The inside of a fitted network, and what it makes of an image."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from repro.networks.base import Network
 from repro.networks.cascade import Cascade
 from repro.networks.checks import as_images
 from repro.presets.hybridnet import HybridNet
 from repro.report.figures.canvas import new_figure, show_tiles, styled
+from repro.report.figures.sheets import displayable, shortened
 
-MOST_CODE_MAPS = 16
+if TYPE_CHECKING:
+    from repro.model.explanation import Explanation
+
+MOST_CODE_MAPS = 8
+ROW_HEIGHT = 2.4  # inches
 
 
 def branch_names(network: Cascade) -> list[str]:
@@ -22,13 +31,58 @@ def branch_names(network: Cascade) -> list[str]:
 
 
 @styled
-def anatomy(network: Cascade, image: np.ndarray) -> Figure:
-    """A column a branch: each layer's filters, their spectra, and one image's code maps."""
-    layers, names = len(network.n_filters), branch_names(network)
-    heights = [0.3 + 0.6 * -(-count // 9) for count in network.n_filters] + [2.0, 2.4]
-    figure = new_figure(5 * len(names), sum(heights))
-    grid = figure.subplots(layers + 2, len(names), squeeze=False, height_ratios=heights)
-    for name, branch, (*rows, spectra, maps) in zip(names, network.branches_, grid.T, strict=True):
+def inspection(network: Network, explanations: Sequence["Explanation"]) -> Figure:
+    """A row an image and, below them, a cascade's filters."""
+    heights, width = [ROW_HEIGHT * len(explanations)], 10
+    if isinstance(network, Cascade):
+        heights.append(sum(_anatomy_heights(network)))
+        width = max(width, 5 * len(network.branches_))
+    figure = new_figure(width if len(heights) > 1 else 5.5, sum(heights))
+    top, *below = figure.subfigures(len(heights), squeeze=False, height_ratios=heights).ravel()
+    ratios = [1, 1.25, 2.2][: len(heights) + 1]
+    rows = top.subplots(len(explanations), len(ratios), squeeze=False, width_ratios=ratios)
+    for explanation, (plain, heated, *maps) in zip(explanations, rows, strict=True):
+        _image_and_heat(plain, heated, explanation)
+        if isinstance(network, Cascade):
+            _code_maps(maps[0], network, explanation.views)
+    if isinstance(network, Cascade):
+        _anatomy(below[0], network)
+    return figure
+
+
+def _image_and_heat(plain: Any, heated: Any, explanation: "Explanation") -> None:
+    (image,), heat = displayable(explanation.image[None]), explanation.heat
+    plain.imshow(image, interpolation="nearest")
+    plain.set_title(shortened(explanation.name), loc="left", fontsize=8)
+    verdict = f"{shortened(explanation.label)}: score {explanation.score:.3g}"
+    heated.set_title(verdict, loc="left")
+    if heat is not None:
+        most = np.abs(heat).max() or 1
+        drawn = heated.imshow(heat, cmap="RdBu_r", vmin=-most, vmax=most, interpolation="nearest")
+        grey = image[:, : heat.shape[1]].mean(axis=2)
+        heated.imshow(grey, cmap="gray", alpha=0.2, interpolation="nearest")
+        heated.figure.colorbar(drawn, ax=heated, shrink=0.8, label="added to the score, a pixel")
+    plain.set_axis_off()
+    heated.set_axis_off()
+
+
+def _code_maps(axes: Any, network: Cascade, views: np.ndarray) -> None:
+    """The first of each branch, a branch after the other."""
+    each, images = max(1, MOST_CODE_MAPS // len(network.branches_)), as_images(views[None])
+    codes = [code for branch in network.branches_ for code in branch.codes(images)[0, :each]]
+    title = f"{' and '.join(branch_names(network))}: code maps"
+    show_tiles(axes, np.array(codes, float)[:, None], title, min(4, len(codes)))
+
+
+def _anatomy_heights(network: Cascade) -> list[float]:
+    return [0.3 + 0.6 * -(-len(bank) // 9) for bank in network.branches_[0].banks] + [2.0]
+
+
+def _anatomy(figure: Any, network: Cascade) -> None:
+    """A column a branch: each layer's filters, and their spectra."""
+    heights, names = _anatomy_heights(network), branch_names(network)
+    grid = figure.subplots(len(heights), len(names), squeeze=False, height_ratios=heights)
+    for name, branch, (*rows, spectra) in zip(names, network.branches_, grid.T, strict=True):
         for layer, (bank, axes) in enumerate(zip(branch.banks, rows, strict=True), start=1):
             show_tiles(axes, bank.weights, f"{name}: filters of layer {layer}", min(9, len(bank)))
             shares = bank.spectrum / (bank.spectrum.max() or 1)
@@ -37,6 +91,3 @@ def anatomy(network: Cascade, image: np.ndarray) -> Figure:
         spectra.set_title(f"{name}: spectra", loc="left")
         spectra.xaxis.set_major_locator(MaxNLocator(integer=True))
         spectra.legend()
-        codes = branch.codes(as_images(image))[0, :MOST_CODE_MAPS, None]
-        show_tiles(maps, codes.astype(float), f"{name}: code maps", min(4, len(codes)))
-    return figure

@@ -1,0 +1,72 @@
+"""`repro evaluate`: how well a saved model does on labelled images."""
+
+import sys
+from typing import TYPE_CHECKING
+
+from repro import resources
+from repro.cli import config
+from repro.cli.output import Output
+from repro.cli.predict import new_images
+from repro.errors import InputError, unknown
+from repro.files import write_text
+
+if TYPE_CHECKING:
+    from repro.data.own.manifest import Manifest
+
+PARTS = ("train", "validation", "test", "all")
+FILES = ("classes.csv", "confusion.csv", "predictions.csv", "confusion.png", "mistakes.png")
+MOST_PRINTED_CLASSES = 20  # in a confusion matrix
+
+
+def main(arguments: list[str]) -> None:
+    usage = "repro evaluate model=FILE dataset.path=PATH [skip_seen=true] [output=FOLDER]"
+    settings = config.command_settings("evaluate", arguments, usage)
+    if settings["part"] not in (None, *PARTS):
+        raise unknown("part", settings["part"], PARTS)
+    if not isinstance(settings["skip_seen"], bool):
+        raise InputError(f"skip_seen={settings['skip_seen']} is not allowed: use true or false")
+    from repro.model.evaluation import evaluate
+    from repro.model.file import load
+    from repro.report.figures.canvas import write_figure
+    from repro.report.figures.evaluation import confusion_figure, mistakes_sheet
+
+    model_file = config.path_of(settings, "model")
+    source = config.path_of(settings["dataset"], "path")
+    settings["output"] = settings["output"] or f"{settings['model']}-evaluation"
+    if (folder := config.path_of(settings, "output")).is_file():
+        raise InputError(f"output={folder} is a file: name a folder, for {len(FILES)} files")
+    with resources.limited(config.limits_of(settings)):
+        model = load(model_file)
+        with new_images(source, settings, model, labelled=True) as (manifest, images):
+            outputs = {
+                name: Output.of(settings | {"output": folder / name}, "output", [source])
+                for name in FILES
+            }
+            chosen, which = _part(manifest, settings["part"])
+            result = evaluate(model, images.batches(chosen), settings["skip_seen"])
+    for name, text in result.tables().items():
+        with outputs[name].replacing() as path:
+            write_text(path, text)
+    for name, draw in ("confusion.png", confusion_figure), ("mistakes.png", mistakes_sheet):
+        with outputs[name].replacing() as path:
+            write_figure(draw(result), path)
+    for warning in result.warnings:
+        print(f"Warning: {warning}", file=sys.stderr)
+    print(*result.headline(which), "", sep="\n")
+    print(result.by_class().to_string(index=False, float_format="{:.2f}".format, na_rep="-"))
+    if len(matrix := result.confusion()) <= MOST_PRINTED_CLASSES:
+        numbered = matrix.set_axis([f"{n} {name}" for n, name in enumerate(matrix.index, 1)])
+        print("\nConfusion matrix (a line is a true class, a column a predicted one):")
+        print(numbered.set_axis(range(1, len(matrix) + 1), axis=1).to_string())
+    print(f"\nWritten to {folder}: {', '.join(FILES)}")
+
+
+def _part(manifest: "Manifest", part: str | None) -> tuple["Manifest", str]:
+    """The images to score, and a word for them."""
+    parts = manifest.frame["split"]
+    part = part or ("test" if (parts == "test").any() else "all")
+    if part == "all":
+        return manifest, "images"
+    if not (parts == part).any():
+        raise InputError(f"the images have no {part} part: use part=all")
+    return manifest.only(parts == part), f"{part} images"

@@ -1,0 +1,48 @@
+"""`repro inspect`: what a saved model is made of, and why it gives an image its class."""
+
+from repro import resources
+from repro.cli import config
+from repro.cli.output import Output
+from repro.cli.predict import new_images
+from repro.errors import require_integer
+
+MOST_IMAGES = 24
+
+
+def main(arguments: list[str]) -> None:
+    usage = "repro inspect model=FILE [images=PATH] [count=4] [output=FILE]"
+    settings = config.command_settings("inspect", arguments, usage)
+    require_integer("count", settings["count"], 1, MOST_IMAGES)
+    from repro.model.explanation import explain
+    from repro.model.file import load
+    from repro.report.figures.canvas import write_figure
+    from repro.report.figures.network import inspection
+
+    inputs = [config.path_of(settings, key) for key in ("model", "images") if settings[key]]
+    settings["output"] = settings["output"] or f"{settings['model']}.png"
+    with resources.limited(config.limits_of(settings)):
+        model = load(inputs[0])
+        named = [("A training image", model.example)]
+        if settings["images"]:
+            with new_images(inputs[1], settings, model) as (manifest, images):
+                inputs += manifest.files
+                first = manifest.only(manifest.frame.index < settings["count"])
+                named = [
+                    (manifest.prefix + name, image)
+                    for batch, pixels in images.batches(first)
+                    for name, image in zip(batch.frame["name"], pixels, strict=True)
+                ]
+        output = Output.picture(settings, "output", inputs)
+        explanations = [explain(model, name, image) for name, image in named]
+        with output.replacing() as path:
+            write_figure(inspection(model.network, explanations), path)
+    for kind, values in model.settings.items():
+        print(f"{kind}:", ", ".join(f"{key}={value}" for key, value in values.items()))
+    h, w = model.example.shape[:2]
+    print(f"{len(model.classes)} classes; images of {h}×{w} pixels")
+    if summary := getattr(model.classifier, "summary_", None):
+        print(summary)
+    print(f"Below, {model.classifier.scores_are}:", *explanations, sep="\n")
+    if explanations[0].heat is None:
+        print("No heat map: this model's score is no sum over places in the image.")
+    print(f"Drawn in {path}")

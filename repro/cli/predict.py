@@ -1,0 +1,87 @@
+"""`repro predict`: a saved model's labels for new images, as CSV."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from repro import resources
+from repro.cli import config
+from repro.cli.config import Settings
+from repro.cli.console import print_csv
+from repro.cli.output import Output
+from repro.errors import require_integer
+from repro.files import write_text
+
+if TYPE_CHECKING:
+    from repro.data.own.manifest import Manifest
+    from repro.data.own.unlabelled import NewImages
+    from repro.model.model import Model
+
+
+def main(arguments: list[str]) -> None:
+    usage = "repro predict model=FILE images=PATH [top=3] [output=FILE]"
+    settings = config.command_settings("predict", arguments, usage)
+    if (top := settings["top"]) is not None:
+        require_integer("top", top, 1)
+    from repro.model.file import load
+    from repro.report.escaping import to_csv
+
+    model_file, source = (config.path_of(settings, key) for key in ("model", "images"))
+    with resources.limited(config.limits_of(settings)):
+        model = load(model_file)
+        with new_images(source, settings, model) as (manifest, images):
+            inputs = [model_file, source, *manifest.files]
+            output = Output.of(settings, "output", inputs) if settings["output"] else None
+            header = ["path", "label", *_score_headings(model, top or 0)]
+            text = to_csv(header, _lines(model, manifest, images, header))
+    if top:
+        print(model.scores_in_words(), file=sys.stderr)
+    if output:
+        with output.replacing() as path:
+            write_text(path, text)
+    else:
+        print_csv(text)
+
+
+@contextmanager
+def new_images(
+    source: Path, settings: Settings, model: "Model", labelled: bool = False
+) -> Iterator[tuple["Manifest", "NewImages"]]:
+    """What a path holds, and a reader that treats it as the model's training images were treated.
+
+    Afterwards, the notes on both go to standard error.
+    """
+    from repro.data.own.options import Options
+    from repro.data.own.source import open_manifest
+    from repro.data.own.unlabelled import NewImages
+
+    given = {name: value for name, value in settings["dataset"].items() if name != "path"}
+    options = Options.of(given, inherited=model.reading)
+    with open_manifest(source, options, labelled) as manifest:
+        yield manifest, (images := NewImages(source, options, model.example))
+    for note in *manifest.notes, *images.notes():
+        print(note, file=sys.stderr)
+
+
+def _score_headings(model: "Model", top: int) -> list[str]:
+    """score, label_2, score_2 and so on; or probability, if that is what they are."""
+    word = "probability" if model.has_probabilities else "score"
+    ranks = range(2, min(top, len(model.scored_classes)) + 1)
+    return [word, *(f"{name}_{rank}" for rank in ranks for name in ("label", word))] if top else []
+
+
+def _lines(
+    model: "Model", manifest: "Manifest", images: "NewImages", header: list[str]
+) -> Iterator[dict[str, Any]]:
+    import numpy as np
+
+    classes = model.scored_classes
+    for batch, pixels in images.batches(manifest):
+        scores = model.scores(pixels)
+        ranked = np.argsort(-scores, axis=1, kind="stable")[:, : len(header) // 2]
+        for name, best, shown in zip(batch.frame["name"], ranked, model.shown(scores), strict=True):
+            pairs = ((classes[column], float(f"{shown[column]:.6g}") + 0) for column in best)
+            values = [manifest.prefix + name, *(value for pair in pairs for value in pair)]
+            yield dict(zip(header, values, strict=False))

@@ -1,0 +1,37 @@
+"""Why a model gives one image its class."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from repro.experiment.contributions import IMAGES_AT_ONCE, heat_map
+from repro.model.model import Model
+from repro.resources import limited
+
+
+@dataclass(frozen=True)
+class Explanation:
+    name: str
+    image: np.ndarray
+    views: np.ndarray
+    label: str
+    score: float
+    heat: np.ndarray | None  # (h, w): what each pixel's blocks add to the score
+    rest: float  # of the score; a linear classifier's intercept
+
+    def __str__(self) -> str:
+        text = f"{self.name}: {self.label}, with a score of {self.score:.6g}"
+        if self.heat is None:
+            return text
+        return f"{text} = {self.heat.sum():.6g} from the blocks + {self.rest:.6g} from no place"
+
+
+def explain(model: Model, name: str, image: np.ndarray) -> Explanation:
+    (scores,), (views,) = model.scores(image[None]), model.views(image[None])
+    column, network, shape = int(scores.argmax()), model.network, model.method.shape
+    # The training images' features are summed a few at a time, into dense rows.
+    at_once = 1 if model.method.train is None else min(IMAGES_AT_ONCE, len(model.method.train))
+    summing = network.feature_bytes(shape, at_once) + 40 * network.n_features(shape)
+    with limited(model.working_limits(1, summing)):
+        heat, rest = heat_map(model.method, views, column) or (None, 0.0)
+    return Explanation(name, image, views, model.scored_classes[column], scores[column], heat, rest)

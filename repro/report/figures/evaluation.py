@@ -1,0 +1,46 @@
+"""What a model gets wrong."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from repro.report.figures.canvas import new_figure, styled
+from repro.report.figures.sheets import captioned_sheet, shortened
+
+if TYPE_CHECKING:
+    from repro.model.evaluation import Evaluation
+
+MOST_NAMED_CLASSES, MOST_COUNTED_CLASSES = 110, 25
+
+
+@styled
+def confusion_figure(evaluation: "Evaluation") -> Figure:
+    """Colour is the share of a true class, so that a small class counts as much as a large one."""
+    counts = evaluation.confusion().to_numpy()
+    shares, size = 100 * counts / counts.sum(axis=1, keepdims=True).clip(min=1), len(counts)
+    side = min(14, 3.5 + 0.25 * size)
+    figure = new_figure(side + 0.8, side)
+    axes = figure.subplots()
+    drawn = axes.imshow(shares, cmap="Blues", vmin=0, vmax=100, interpolation="nearest")
+    figure.colorbar(drawn, shrink=0.6, label="Share of the true class (%)")
+    axes.set(xlabel="Predicted class", ylabel="True class")
+    if size <= MOST_NAMED_CLASSES:
+        names, small = list(map(shortened, evaluation.classes)), min(9, 700 / size)
+        axes.set_xticks(range(size), names, rotation=90, fontsize=small)
+        axes.set_yticks(range(size), names, fontsize=small)
+    for y, x in np.argwhere(counts) if size <= MOST_COUNTED_CLASSES else []:
+        colour = "white" if shares[y, x] > 50 else "black"
+        axes.text(x, y, counts[y, x], color=colour, ha="center", va="center", fontsize=8)
+    return figure
+
+
+def mistakes_sheet(evaluation: "Evaluation") -> Figure:
+    worst, count = evaluation.mistakes, int((~evaluation.is_right).sum())
+    captions = [
+        f"{shortened(m.name)}\nis {shortened(m.true, 22)}\ntaken for {shortened(m.predicted, 18)}"
+        for m in worst
+    ]
+    shown = f"{len(worst)} of " * (len(worst) < count)
+    title = f"{shown}{count:,} mistake(s), the worst first" if worst else "No mistakes"
+    return captioned_sheet(np.array([mistake.image for mistake in worst]), captions, title)
