@@ -1,6 +1,8 @@
 """A layer's filters, and the linear algebra that their learners share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy import linalg
@@ -25,6 +27,19 @@ class Bank:
 
     def __getitem__(self, filters: slice) -> "Bank":
         return Bank(self.weights[filters], self.bias[filters], self.spectrum[filters])
+
+
+def gives_at_most(most: Callable[[int, int], int]) -> Callable[[Any], Any]:
+    """Declare a learner's most filters, by channels and k, so that more are refused at once."""
+
+    def declare(learner: Any) -> Any:
+        learner.most_filters = most
+        return learner
+
+    return declare
+
+
+one_a_dimension = gives_at_most(lambda channels, k: channels * k * k)
 
 
 def fix_signs(columns: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from repro.filters.bank import (
     RIDGE,
     Bank,
     canonical_pairs,
+    gives_at_most,
     inverse_root,
     leading_eigenvectors,
     with_ridge,
@@ -18,14 +19,17 @@ from repro.filters.moments import Moments
 from repro.networks.patches import Patches
 
 NEGLIGIBLE = 1e-10  # a strength this far below the largest is rounding, not a direction
+_each_direction_twice = gives_at_most(lambda channels, k: 2 * (channels * (k * k - 1) + 1))
 
 
+@_each_direction_twice
 def cca(patches: Patches, n_filters: int, ridge: float = RIDGE) -> Bank:
     """Maximise the correlation of the views' responses (equations 1 and 2)."""
     moments = patches.layer.moments(between_views=True)
     return _bank(patches, moments, moments.scatter(), n_filters, n_filters, ridge)
 
 
+@_each_direction_twice
 def dca(patches: Patches, n_filters: int, ridge: float = RIDGE) -> Bank:
     """Maximise the within-class minus the between-class correlation (equations 10 and 11).
 

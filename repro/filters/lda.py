@@ -3,11 +3,12 @@
 import numpy as np
 from scipy import linalg
 
-from repro.filters.bank import RIDGE, Bank, with_ridge, zero_sum_basis
+from repro.filters.bank import RIDGE, Bank, one_a_dimension, with_ridge, zero_sum_basis
 from repro.networks.patches import Patches
 from repro.resources import require_room
 
 
+@one_a_dimension
 def lda(patches: Patches, n_filters: int, ridge: float = RIDGE) -> Bank:
     """Leading generalised eigenvectors of the between-class against the within-class scatter.
 

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from repro.filters.bank import Bank, leading_eigenvectors, zero_sum_basis
+from repro.filters.bank import Bank, leading_eigenvectors, one_a_dimension, zero_sum_basis
 from repro.networks.patches import Patches
 
 
+@one_a_dimension
 def pca(patches: Patches, n_filters: int) -> Bank:
     """Leading eigenvectors of Σ x xᵀ over patches without their own mean.
 

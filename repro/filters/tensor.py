@@ -5,7 +5,7 @@ from math import ceil, prod, sqrt
 
 import numpy as np
 
-from repro.filters.bank import Bank, fix_signs, leading_eigenvectors
+from repro.filters.bank import Bank, fix_signs, leading_eigenvectors, one_a_dimension
 from repro.networks.patches import Patches
 
 TOLERANCE = 1e-6
@@ -58,6 +58,7 @@ def tucker_ranks(n_filters: int, channels: int) -> tuple[int, int, int]:
     return side, side, colour
 
 
+@one_a_dimension
 def tensor(patches: Patches, n_filters: int) -> Bank:
     """Outer products of the factors' columns (equations 10 and 12), applied to patch − mean.
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, fields, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from repro.networks.branch import Branch, Step
 from repro.networks.checks import checked_filter_counts, checked_geometry, checked_views, seed_of
 from repro.networks.gram import Gram
 from repro.networks.layer import learning_bytes
-from repro.networks.learning import Learner, learn_branches, learner_of
+from repro.networks.learning import Learner, check_counts, learn_branches, learner_of
 from repro.networks.preset import estimator
 from repro.part import Arrays, Shape
 from repro.pooling.base import Pooling
@@ -128,6 +129,8 @@ class Cascade(Network):
         k, side, overlap = checked_geometry(shape, self.patch_size, self.block_size, self.overlap)
         counts, step = checked_filter_counts(self.n_filters), self._step()
         chain = [Branch(view, (), step).with_blank_banks(shape[2], counts, k) for view in views]
+        for learner, branch in product(self._learners(), chain):
+            check_counts(learner, branch)
         blocks = Blocks(shape[0], shape[1], side, overlap)
         return self._pooling(tuple(chain * len(self._learners())), blocks)
 

@@ -27,6 +27,21 @@ def learner_of(learner: Any) -> Learner:
     return resolve_name(NAMED["learner"][learner])
 
 
+def check_counts(learner: Learner, blank: Branch) -> None:
+    """Refuse more filters than the learner says that it can give."""
+    if most := getattr(getattr(learner, "func", learner), "most_filters", None):
+        for depth, bank in enumerate(blank.banks):
+            _check_count(depth, len(bank), most(*bank.weights.shape[1:3]))
+
+
+def _check_count(depth: int, wanted: int, most: int) -> None:
+    if wanted > most:
+        raise InputError(
+            f"n_filters[{depth}]={wanted} is too many: these patches give {most} filters; "
+            "use fewer, or a larger patch_size"
+        )
+
+
 def learn_branches(
     blank: Sequence[Branch], learners: Sequence[Learner], images: np.ndarray, y: Any, seed: int
 ) -> tuple[Branch, ...]:
@@ -50,11 +65,7 @@ def _learned(learn: Learner, patches: Patches, n_filters: int) -> Bank:
     with serial_openmp():  # or scikit-learn's k-means would round by the number of cores
         given = learn(patches, n_filters)
     bank = given if isinstance(given, Bank) else _as_bank(given, patches.shape, n_filters)
-    if len(bank) < n_filters:
-        raise InputError(
-            f"n_filters[{patches.depth}]={n_filters} is too many: these patches give {len(bank)} "
-            "filters; use fewer, or a larger patch_size"
-        )
+    _check_count(patches.depth, n_filters, len(bank))
     if not (np.abs(bank.weights) <= np.finfo(np.float32).max).all():
         raise InputError(f"the learner gave NaN or infinite filters in layer {patches.depth + 1}")
     return bank

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.ndimage import uniform_filter
 
-from repro.filters.bank import Bank, leading_eigenvectors
+from repro.filters.bank import Bank, leading_eigenvectors, one_a_dimension
 from repro.kernels.filtering import respond
 from repro.networks.branch import Branch, Step
 from repro.networks.one_view import WithoutHistograms
@@ -22,6 +22,7 @@ from repro.resources import current, in_threads
 PATCHES = 100_000  # z-scored patches have no exact moments, so filters learn from a sample
 
 
+@one_a_dimension
 def z_scored_pca(patches: Patches, n_filters: int) -> Bank:
     def scatter(tile: slice) -> np.ndarray:
         maps = patches.maps(tile)
