@@ -81,12 +81,15 @@ def test_filtering_and_hashing_equal_im2col(case, n_filters):
 
 
 @pytest.mark.parametrize("level", [1e-4, 77.7, 255, -3e6])
-def test_rounding_noise_on_a_flat_region_sets_no_bit(level, rng):
+def test_rounding_noise_on_a_flat_region_counts_as_zero(level, rng):
     weights = rng.normal(size=(8, 1, 7, 7))
     weights -= weights.mean(axis=(2, 3), keepdims=True)
-    codes = hash_codes(np.full((1, 1, 20, 20), level), weights, np.zeros(8))[0]
-    assert not codes[3:-3, 3:-3].any()
-    assert codes[0].all()
+    maps = np.zeros((1, 1, 20, 20))
+    maps[..., 5:14] = level  # in some lanes only
+    codes = hash_codes(maps, weights, np.zeros(8))[0]
+    assert not codes[3:-3, 8:11].any()
+    assert not respond(maps, weights, np.zeros(8))[..., 3:-3, 8:11].any()
+    assert codes[0, 8:11].all()
 
 
 @given(codes_and_blocks(), st.sampled_from(POOLINGS))
@@ -119,7 +122,7 @@ def test_pooling_and_gram_equal_bincount(case, pooling):
 @pytest.mark.parametrize(
     ("n", "h", "w", "side", "bins"),
     [
-        (140, 20, 22, 3, 16),
+        (140, 21, 23, 3, 16),
         (70, 9, 14, 8, 2),
         (5, 4, 3, 2, 4),
         (270, 19, 23, 11, 256),
