@@ -15,7 +15,7 @@ import numpy as np
 
 from repro.kernels import checks
 from repro.kernels.byte_rows import DENSE_BINS, LEVELS, fill_dense, fill_sparse
-from repro.kernels.compiler import inline, kernel
+from repro.kernels.compiler import inline, keep_small, kernel
 from repro.kernels.simd import (
     LANES,
     item,
@@ -203,6 +203,7 @@ def _multiply_dense(
 @kernel
 def _multiply_sparse(rows: Any, table: Any, n_train: int, first_row: int, out: Any) -> None:
     """The table holds a row for each bin, and a column for each of 128 training images."""
+    keep_small()
     (levels, slots, starts), width = rows, out.shape[1]
     for column in range(0, n_train, TILE):
         for x in range(0, table.size, BYTE_LANES):

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from repro.kernels.compiler import inline, kernel
+from repro.kernels.compiler import inline, keep_small, kernel
 from repro.kernels.simd import LANES, item, load, prefetch, splat, splat_rows, store
 from repro.kernels.simd_bytes import dot_fours, load_lanes, look_up, nonzero_lanes, one_hot
 from repro.kernels.vector import BYTE_LANES
@@ -76,6 +76,7 @@ def fill_sparse(
 
     `counts` (blocks, bins) is zeros, and is left so.
     """
+    keep_small()
     (n, h, w), bins, (levels, slots, starts) = codes.shape, counts.shape[1], rows
     filled = 0
     for i in range(n):

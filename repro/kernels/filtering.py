@@ -81,7 +81,7 @@ def _run(
 @lru_cache
 def _tap_offsets(canvas_shape: tuple[int, int, int], k: int) -> np.ndarray:
     taps = np.indices((canvas_shape[0], k, k)).reshape(3, -1)
-    return np.ravel_multi_index(tuple(taps), canvas_shape)
+    return np.asarray(np.ravel_multi_index(tuple(taps), canvas_shape))
 
 
 def _by_tap(weights: np.ndarray, bias: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 
 from repro.kernels import checks
 from repro.kernels.byte_gram import byte_gram_bytes
-from repro.kernels.compiler import inline, kernel
+from repro.kernels.compiler import inline, keep_small, kernel
 from repro.kernels.pooling import (
     AHEAD,
     FEW_BINS,
@@ -73,6 +73,7 @@ def map_gram_bytes(n: int, n_rows: int, n_train: int, blocks: int, bins: int) ->
 @kernel
 def _add_products(rows: Rows, table: Any, out: Any, squares: Any) -> None:
     """`table` is zeros, and is left so."""
+    keep_small()
     weights, slots, starts = rows
     n_train, tile = len(squares), TABLE_ROW_BYTES // table.itemsize
     for start in range(0, n_train, tile):
@@ -93,6 +94,7 @@ def _add_products(rows: Rows, table: Any, out: Any, squares: Any) -> None:
 @inline
 def _multiply(rows: Rows, table: Any, column: int, out: Any) -> None:
     """Add the rows times the table to `out`, whose rows are the last ones, from this column."""
+    keep_small()
     weights, slots, starts = rows
     n, tile = len(starts) - 1, TABLE_ROW_BYTES // table.itemsize
     lanes, first_row, width = tile // 4, n - len(out), out.shape[1]

@@ -10,7 +10,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from repro.kernels import checks
-from repro.kernels.compiler import inline, kernel
+from repro.kernels.compiler import inline, keep_small, kernel
 from repro.kernels.simd import (
     item,
     load,
@@ -112,27 +112,53 @@ def _fill_dense(
                     out[i, np.uint64(first + code)] = values[counts[code]]
 
 
-@kernel
 def fill_rows(
     codes: Any, corners: Any, side: int, bins: int, values: Any, room: Any, rows: Rows
 ) -> None:
-    """The kernel of `pool_sparse`, for the other kernels. It checks nothing."""
+    """`pool_sparse` for the other kernels, into `empty_rows`. It checks nothing."""
+    (_fill_few if bins <= FEW_BINS else _fill_many)(codes, corners, side, bins, values, room, rows)
+
+
+@inline
+def _fetch_ahead(codes: Any, i: int, corner: int, side: int) -> None:
+    """A few blocks of many images are too scattered for the hardware to foresee."""
+    keep_small()
+    _, maps, h, w = codes.shape
+    for y in range(side):
+        prefetch(codes, ((i + AHEAD) * maps * h + y) * w + corner)
+
+
+@kernel
+def _fill_few(
+    codes: Any, corners: Any, side: int, bins: int, values: Any, room: Any, rows: Rows
+) -> None:
     (n, maps, h, w), (eye, counts), (data, indices, indptr) = codes.shape, room, rows
-    filled, one = np.uint64(0), np.uint64(1)
+    filled = np.uint64(0)
     for i in range(n):
-        for y in range(side):  # a few blocks of many images are too scattered for the hardware
-            prefetch(codes, ((i + AHEAD) * maps * h + y) * w + corners[0])
+        _fetch_ahead(codes, i, item(corners, 0), side)
         for m in range(maps):
             for block in range(len(corners)):
-                corner = (i * maps + m) * h * w + corners[block]
+                _count_few(codes, (i * maps + m) * h * w + item(corners, block), side, eye, counts)
                 first = (m * len(corners) + block) * bins
-                if bins <= FEW_BINS:
-                    _count_few(codes, corner, side, eye, counts)
-                    for code in range(bins):
-                        value = item(values, item(counts, code))
-                        data[filled], indices[filled] = value, first + code
-                        filled += np.uint64(value != 0)
-                    continue
+                for code in range(bins):
+                    value = item(values, item(counts, code))
+                    data[filled], indices[filled] = value, first + code
+                    filled += np.uint64(value != 0)
+        indptr[i + 1] = filled
+
+
+@kernel
+def _fill_many(
+    codes: Any, corners: Any, side: int, bins: int, values: Any, room: Any, rows: Rows
+) -> None:
+    (n, maps, h, w), (_, counts), (data, indices, indptr) = codes.shape, room, rows
+    filled, one = np.uint64(0), np.uint64(1)
+    for i in range(n):
+        _fetch_ahead(codes, i, item(corners, 0), side)
+        for m in range(maps):
+            for block in range(len(corners)):
+                corner = (i * maps + m) * h * w + item(corners, block)
+                first = (m * len(corners) + block) * bins
                 for y in range(side):
                     for x in range(side):
                         counts[item(codes, corner + y * w + x)] += 1

@@ -10,11 +10,23 @@ import numpy as np
 from scipy import sparse
 
 from repro.kernels import checks
-from repro.kernels.rows import add_outer, row_times_table
-from repro.kernels.simd import LANES, fma, inline, item, kernel, load, splat, total, zeros
+from repro.kernels.simd import (
+    LANES,
+    fma,
+    inline,
+    item,
+    kernel,
+    load,
+    prefetch,
+    splat,
+    store,
+    total,
+    zeros,
+)
 from repro.resources import in_threads, slices
 
 SPARSE, DENSE, GRAM = range(3)
+AHEAD = 48  # entries of a sparse row whose weights are fetched in advance
 
 
 def solve(
@@ -94,6 +106,16 @@ def _dot(a: np.ndarray, i: int, b: np.ndarray, j: int, length: int) -> Any:
     return dot
 
 
+@inline
+def _sparse_scores(data: Any, indices: Any, start: int, stop: int, weights: Any) -> Any:
+    scores = splat(np.float32(0))
+    for entry in range(start, stop):
+        if entry + AHEAD < stop:
+            prefetch(weights, item(indices, entry + AHEAD) * LANES)
+        scores = fma(splat(item(data, entry)), load(weights, item(indices, entry) * LANES), scores)
+    return scores
+
+
 @kernel
 def _epoch(
     samples: tuple[int, np.ndarray, np.ndarray, np.ndarray],
@@ -117,10 +139,9 @@ def _epoch(
     lowest, highest = np.full(n_classes, np.inf), np.full(n_classes, -np.inf)
     scores, steps = np.zeros(LANES, np.float32), np.zeros(LANES, np.float32)
     for i in order:
-        row = (data, indices, indptr[i], indptr[i + 1], 0)
         scores[:], steps[:], moved = 0, 0, False
         if layout == SPARSE:
-            row_times_table(row, weights, LANES, scores, 0)
+            store(scores, 0, _sparse_scores(data, indices, indptr[i], indptr[i + 1], weights))
         for c in range(n_classes):
             if not active[i, c]:
                 continue
@@ -143,5 +164,8 @@ def _epoch(
                 for x in range(length):
                     target[x] += step * source[x]
         if moved and layout == SPARSE:
-            add_outer(row, weights, LANES, steps)
+            every_step = load(steps, 0)
+            for entry in range(indptr[i], indptr[i + 1]):
+                at = item(indices, entry) * LANES
+                store(weights, at, fma(splat(item(data, entry)), every_step, load(weights, at)))
     return lowest, highest
