@@ -12,6 +12,7 @@ import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from repro.cli import config
 from repro.report import escaping
@@ -173,6 +174,7 @@ def test_the_papers_report_opens_with_the_scorecard_and_its_figures(repro, monke
     assert re.search(r"Not shown</span>\s*<div><strong>ODMTCNet beats CCANet", opening)
     assert "published-measured.pdf" in opening
     assert "leaderboard-mean-cost.pdf" in opening
+    assert Image.open("results/figures/overview.png").width == 1610
     assert "No results here: feret." in page
     assert 'href="figures/filters.pdf"' in page
 

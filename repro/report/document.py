@@ -9,7 +9,7 @@ from repro.files import write_text
 from repro.report import latex, scorecard
 from repro.report.figures.accuracy import accuracy_plate
 from repro.report.figures.agreement import agreement_plates
-from repro.report.figures.canvas import Plate, figure_bytes, write_figure
+from repro.report.figures.canvas import Plate, figure_bytes, write_figure, write_side_by_side
 from repro.report.figures.confusion import confusion_plate
 from repro.report.figures.cost import cost_plates, mean_cost_plates
 from repro.report.grid import Page
@@ -49,6 +49,10 @@ def write_report(
             card[f"{table.name}: {table.definition['title']}"] = scorecard.of_table(table)
     headline = list(agreement_plates(ours))
     headline += [p for t in results if t.name == LEADERBOARD for p in mean_cost_plates(t)]
+    if is_reproduction and headline:  # the README shows it
+        write_side_by_side(
+            [plate.figure for plate in headline], output_dir / "figures/overview.png"
+        )
     sections = [
         {"page": page, "figures": list(map(publish, _plates(table)))}
         | {"facts": _provenance(table), "gist": _gist(table)}

@@ -32,6 +32,7 @@ def _plate(cells: dict[str, pd.DataFrame]) -> Plate:
     axes.plot([low, high], [low, high], color="#888888", linewidth=0.8, zorder=0)
     axes.set(xlabel="Published accuracy, %", ylabel="Measured accuracy, %")
     axes.set(xlim=(low, high), ylim=(low, high))
+    axes.set_title("Ours against the paper's", loc="left")
     axes.legend(loc="upper left", fontsize=8)
     caption = (
         "A point is a cell, with its 95% interval. Below the line, we fall short of the paper."

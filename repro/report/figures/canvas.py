@@ -11,6 +11,7 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
+from PIL import Image
 
 from repro.experiment.schema import METRICS
 from repro.files import atomic
@@ -60,16 +61,26 @@ def new_figure(width: float, height: float) -> Figure:
 
 
 @styled
-def figure_bytes(figure: Figure, kind: str) -> bytes:
+def figure_bytes(figure: Figure, kind: str, dpi: int = 150) -> bytes:
     out = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):  # a class's name may be in any script
-        figure.savefig(out, format=kind, dpi=150, metadata=UNDATED.get(kind))
+        figure.savefig(out, format=kind, dpi=dpi, metadata=UNDATED.get(kind))
     return out.getvalue()
 
 
 def write_figure(figure: Figure, path: Path) -> None:
     with atomic(path) as file:
         file.write(figure_bytes(figure, path.suffix[1:].lower()))
+
+
+def write_side_by_side(figures: Sequence[Figure], path: Path) -> None:
+    """One PNG on white, for places that show no PDF."""
+    parts = [Image.open(io.BytesIO(figure_bytes(figure, "png", dpi=175))) for figure in figures]
+    sheet = Image.new("RGB", (sum(p.width for p in parts), max(p.height for p in parts)), "white")
+    for number, part in enumerate(parts):
+        sheet.paste(part, (sum(p.width for p in parts[:number]), 0))
+    with atomic(path) as file:
+        sheet.save(file, "png", optimize=True)
 
 
 def show_tiles(

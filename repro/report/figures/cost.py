@@ -63,6 +63,7 @@ def _overall(results: Results, means: pd.DataFrame, columns: int) -> Plate:
     figure = new_figure(4.6, max(3.1, 0.2 * len(means)))
     axes = figure.subplots()
     handles = _draw(axes, results, means.sort_values("mean", ascending=False))
+    axes.set_title(f"Mean of {columns} data set{'s' * (columns > 1)}", loc="left")
     axes.set(xlabel=SECONDS_LABEL, ylabel=metric_label(results.metric))
     figure.legend(
         handles.values(), handles.keys(), loc="outside right upper", fontsize=7.5, handletextpad=0
