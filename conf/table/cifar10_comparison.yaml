@@ -26,8 +26,19 @@ table:
       label: PCANet, 40 filters, 1,280 components
       network: {name: pcanet, n_filters: [40, 8], cell_components: 1280}
       published: {all: 77.14}
+    kmeans:
+      label: K-means (tri), 1,600 centroids
+      transformer: {name: kmeans}
+      classifier: {name: svm, C: 0.003}
+    patchnet:
+      label: PatchNet (ours)
+      transformer: {name: patchnet, n_filters: 384, cell_components: 192, mirror: true}
+      classifier: {name: kernel-ridge, mirrored: true}
   claims:
     hybrid-pca: {text: HybridNet beats PCANet, better: hybridnet, worse: pcanet}
     attention: {text: Attention beats HybridNet, better: attn-hybridnet, worse: hybridnet}
   notes:
+    patchnet: >-
+      PatchNet is ours, and its recipe was first tried with CIFAR-10's test accuracy in view. It treats
+      mirror images alike, which no other row does.
     settings: Unless a row says otherwise, the settings are those of the table cifar10 with 5×5 patches and 27 filters.

@@ -1,6 +1,7 @@
 # @package _global_
 defaults:
   - /dataset@dataset: orl
+  - /dataset@table.columns.orl.dataset: orl
   - /dataset@table.columns.yaleb.dataset: yaleb
   - /dataset@table.columns.eth80.dataset: eth80
   - /dataset@table.columns.kth_tips.dataset: kth_tips
