@@ -189,6 +189,9 @@ def test_a_loaded_model_is_a_scikit_learn_classifier(both, photos):
     assert not hasattr(clone(model), "classes_")
     with pytest.raises(ValueError, match="floating-point"):
         model.predict(IMAGES / 255)
+    for one in IMAGES[0], large:
+        with pytest.raises(ValueError, match="a single image"):
+            model.predict(one)
 
 
 def test_numbers_stay_numbers_and_another_scale_is_doubted(both):

@@ -7,6 +7,7 @@ import h5py
 import numpy as np
 import pytest
 from scipy.io import savemat
+from scipy.sparse import csc_matrix
 
 from repro.data.readers.custom import read
 from repro.errors import InputError
@@ -85,6 +86,18 @@ def save_v73(path, arrays):
 def test_matlab(save, arrays, images):
     save("set.mat", arrays)
     assert_holds("set.mat", images)
+
+
+def test_matlabs_structs_cells_and_sparse_matrices():
+    cells = np.empty(12, object)
+    cells[:] = list(X)
+    savemat("set.mat", {"images": cells, "labels": np.array(["ant", "bee", "cow"], object)[Y]})
+    assert assert_holds("set.mat").classes == ("ant", "bee", "cow")
+    parts = {"train": TRAIN, "test": TEST}
+    savemat(
+        "set.mat", {p: {"X": csc_matrix(BY_COLUMNS[r] * 1.0), "y": Y[r]} for p, r in parts.items()}
+    )
+    assert_holds("set.mat", is_split=True)
 
 
 def test_the_assumed_order_of_flat_rows_is_noted():

@@ -58,6 +58,25 @@ def test_a_part_without_labels_is_left_out(place):
     assert_holds(TRAIN, note=f"Left out {place.partition('/')[0]}/, whose 3 images")
 
 
+def test_a_folder_between_part_and_class_is_passed_over():
+    write("{part}/images/{label}/{n}.png")
+    assert_holds(EVERY, TEST)
+
+
+def test_a_picture_beside_the_set_is_named():
+    write("data/{part}/{label}/{n}.png")
+    write("cover.png", [0])
+    assert "dataset.exclude=cover.png" in refusal()
+
+
+def test_label_files_that_label_more_than_the_folders_do():
+    write("Train/{label}/{n}.png", TRAIN)
+    write("Test/{n}.png", TEST)
+    table("Train.csv", "Width,ClassId,Path", "16,{label},Train/{label}/{n}.png", TRAIN)
+    table("Test.csv", "Width,ClassId,Path", "16,{label},Test/{n}.png", TEST)
+    assert_holds(EVERY, TEST)
+
+
 def test_an_unlabelled_folder_is_no_class():
     write("{label}/{n}.png", TRAIN)
     write("Unlabeled images/{n}.png", TEST)
@@ -69,6 +88,7 @@ def test_an_unlabelled_folder_is_no_class():
     [
         ("{label}/img/{n}.png", "{label}/Ground Truth/{n}.png", "Ground Truth"),
         ("{label}/{n}.png", "{label}/{n}_mask.png", "*_mask*"),
+        ("{label}/scans/{n}.png", "{label}/{label} GT/{n}.png", "*gt"),
         ("{label}/{n}.png", "test/{n}.png", "test"),
     ],
 )

@@ -43,6 +43,10 @@ def wide_png(path, image):
     path.write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(chunks))
 
 
+def wide_ppm(path, image):
+    path.write_bytes(b"P6 20 16 65535\n" + image.astype(">u2").tobytes())
+
+
 def assert_close(data, images=GREY):
     assert data.images.shape == images.shape
     assert np.abs(data.images.astype(int) - images).max() <= 1
@@ -72,6 +76,7 @@ def test_grey_depths(images, options, white):
     ("images", "options"),
     [
         (COLOUR, {"photometric": "rgb"}),
+        (COLOUR, {"write": wide_ppm, "suffix": ".ppm"}),
         (COLOUR, {"write": wide_png, "suffix": ".png"}),
         (np.moveaxis(COLOUR, 3, 1), {"photometric": "rgb", "planarconfig": "separate"}),
     ],

@@ -20,6 +20,7 @@ from repro.errors import InputError
 DAMAGE = OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error, TokenError
 ARRAY_FILES = (".npz", ".npy", ".mat", ".h5", ".hdf5")
 IDX_NAME = re.compile(r"(.*?)[-._]idx\d[-._]ubyte(\.gz)?", re.IGNORECASE)
+NESTED = ("cell", "struct")
 Loaders = dict[str, Callable[[], np.ndarray]]
 
 
@@ -115,16 +116,34 @@ def _from_npz(path: Path, name: str) -> np.ndarray:
 
 
 def _matlab(path: Path) -> dict[str, tuple[int, Callable[[], np.ndarray]]]:
+    """The fields of a struct count as variables."""
     from scipy.io import loadmat, whosmat
+    from scipy.sparse import issparse
 
-    def read(name: str) -> np.ndarray:
-        return loadmat(path, variable_names=[name])[name]
+    def read(name: str, field: str = "") -> np.ndarray:
+        value = loadmat(path, variable_names=[name])[name]
+        value = value[field].item() if field else value
+        if issparse(value):
+            return value.toarray()
+        if value.dtype == object and value.size and all(cell.size > 1 for cell in value.flat):
+            if len({cell.shape for cell in value.flat}) > 1:
+                raise InputError(f"{path} has images of several sizes: save them as files")
+            return np.stack(list(value.flat))  # a cell array of images
+        return value
 
     widths = {"uint8": 1, "int8": 1, "logical": 1, "uint16": 2, "int16": 2, "single": 4}
-    return {
-        name: (prod(shape) * widths.get(kind, 8), partial(read, name))
-        for name, shape, kind in whosmat(path)
-    }
+    sized: dict[str, tuple[int, Callable[[], np.ndarray]]] = {}
+    for name, shape, kind in whosmat(path):
+        # The size of what cells and fields hold is not stated, so the file's stands in for it.
+        size = max(prod(shape) * widths.get(kind, 8), 2 * path.stat().st_size * (kind in NESTED))
+        if kind == "struct" and shape == (1, 1):
+            _require_room(size, path)
+            prefix = f"{name}_" if re.search("train|test|val", name, re.IGNORECASE) else ""
+            for field in loadmat(path, variable_names=[name])[name].dtype.names or ():
+                sized.setdefault(prefix + field, (size, partial(read, name, field)))
+        else:
+            sized[name] = size, partial(read, name)
+    return sized
 
 
 def _hdf5(path: Path) -> dict[str, tuple[int, Callable[[], np.ndarray]]]:

@@ -29,7 +29,10 @@ Shape = tuple[int, int]
 # Pillow recognises these, but cannot decode them, or only by running another program.
 NO_IMAGES = {"BUFR", "EPS", "GRIB", "HDF5", "MPEG", "WMF"}
 TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
-DAMAGE = OSError, ValueError, SyntaxError, EOFError, LookupError, struct.error, zlib.error
+DAMAGE = (
+    *(OSError, ValueError, SyntaxError, EOFError, LookupError, TypeError, ArithmeticError),
+    *(NotImplementedError, struct.error, zlib.error),
+)
 WORKING_BYTES = 16  # a pixel, while an image is turned, laid on white and converted
 # EXIF's orientations 2 to 8, as quarter turns anticlockwise after an optional mirroring.
 TURNS = {2: (1, 0), 3: (0, 2), 4: (1, 2), 5: (1, 1), 6: (0, 3), 7: (1, 3), 8: (0, 1)}
@@ -161,6 +164,10 @@ def _require_page(path: Path, page: int, pages: int) -> None:
 def _by_pillow(file: IO[bytes], path: Path, page: int, channels: Sequence[int] | None) -> Picture:
     image, pages = _at_page(file, path, page)
     _require_room(path, image.width * image.height)
+    if (image.format, image.mode) == ("PPM", "RGB") and (
+        wide := _wide_ppm(image, file)
+    ) is not None:
+        return _of_array(wide, path, pages, False, channels)
     is_wide = image.mode in ("RGB", "RGBA") and ";16" in _layout(image) and image.format != "BMP"
     if not (is_wide or image.mode[0] in "IF" or channels):
         return Picture(image, pages)
@@ -173,6 +180,16 @@ def _by_pillow(file: IO[bytes], path: Path, page: int, channels: Sequence[int] |
             np.asarray(image.convert("RGB") if image.mode in ("P", "1") else image)
         )
     return _of_array(pixels, path, pages, pixels.shape[2] in (2, 4), channels)
+
+
+def _wide_ppm(image: Any, file: IO[bytes]) -> np.ndarray | None:
+    """On the scale that Pillow gives a grey PGM of 16 bits. It would reduce colour to bytes."""
+    codec, _, offset, arguments = image.tile[0]
+    if codec != "ppm" or (white := arguments[-1]) <= 255:
+        return None
+    file.seek(offset)
+    pixels = np.frombuffer(file.read(), ">u2", 3 * image.width * image.height)
+    return np.rint(pixels * (65535 / white)).astype(np.uint16).reshape(image.height, -1, 3)
 
 
 def _layout(image: Any) -> str:
@@ -206,7 +223,8 @@ def _scientific_tiff(
     """None for an ordinary TIFF. Pillow decodes the compressions that tifffile lacks, as LZW."""
     from tifffile import EXTRASAMPLE, PHOTOMETRIC, TIFF, TiffFile
 
-    logging.getLogger("tifffile").setLevel(logging.CRITICAL)
+    for library in "tifffile", "PIL.TiffImagePlugin":  # they log what the error will say
+        logging.getLogger(library).setLevel(logging.CRITICAL)
     with TiffFile(file) as tiff:
         _require_page(path, page, pages := len(tiff.pages))
         frame: Any = tiff.pages[page]

@@ -16,11 +16,13 @@ class Explanation:
     views: np.ndarray
     label: str
     score: float
+    probability: float | None
     heat: np.ndarray | None  # (h, w): what each pixel's blocks add to the score
     rest: float  # of the score; a linear classifier's intercept
 
     def __str__(self) -> str:
-        text = f"{self.name}: {self.label}, with a score of {self.score:.6g}"
+        chance = "" if self.probability is None else f" (probability {self.probability:.3f})"
+        text = f"{self.name}: {self.label}{chance}, with a score of {self.score:.6g}"
         if self.heat is None:
             return text
         return f"{text} = {self.heat.sum():.6g} from the blocks + {self.rest:.6g} from no place"
@@ -34,4 +36,6 @@ def explain(model: Model, name: str, image: np.ndarray) -> Explanation:
     summing = network.feature_bytes(shape, at_once) + 40 * network.n_features(shape)
     with limited(model.working_limits(1, summing)):
         heat, rest = heat_map(model.method, views, column) or (None, 0.0)
-    return Explanation(name, image, views, model.scored_classes[column], scores[column], heat, rest)
+    probability = model.shown(scores[None])[0, column] if model.has_probabilities else None
+    label = model.scored_classes[column]
+    return Explanation(name, image, views, label, scores[column], probability, heat, rest)

@@ -11,6 +11,7 @@ from repro.data.own.options import Options
 from repro.errors import InputError
 
 MOST_CHANNELS = 4
+FEWEST_FLAT_PIXELS = 64
 
 
 def as_stack(
@@ -20,6 +21,11 @@ def as_stack(
     is_matlab, notes = source.suffix.lower() == ".mat", []
     images = np.moveaxis(array, -1, 0) if _counts_last(array.shape, count, is_matlab) else array
     check_pixels(images, source)
+    if count is None and _is_one_image(images.shape, options):
+        raise InputError(
+            f"{source} has shape {array.shape}, which seems to be a single image: "
+            "give it a first axis that counts the images, as with image[None]"
+        )
     if images.ndim == 2:
         order = options.pixel_order or ("columns" if is_matlab else "rows")
         images = _unflattened(images, source, options.stored_shape, order)
@@ -53,6 +59,13 @@ def _counts_last(shape: tuple[int, ...], count: int | None, is_matlab: bool) -> 
     if len(shape) == 4:
         return shape[2] <= MOST_CHANNELS
     return shape[0] == shape[1] or shape[1] != shape[2]
+
+
+def _is_one_image(shape: tuple[int, ...], options: Options) -> bool:
+    """Without labels to count by, its rows would pass for tiny images."""
+    if len(shape) == 2:
+        return not options.stored_shape and (shape[0] == shape[1] or shape[1] < FEWEST_FLAT_PIXELS)
+    return len(shape) == 3 and shape[2] <= MOST_CHANNELS < shape[1]
 
 
 def _unflattened(rows: np.ndarray, source: Path, shape: list[int] | None, order: str) -> np.ndarray:

@@ -15,7 +15,9 @@ from repro.errors import InputError
 
 Routes = dict[str, list[str]]  # an image's relative path, and the folders that say something of it
 UNLABELLED = {"unlabelled", "unlabeled", "unsup", "unsorted", "pred", "predict", "prediction"}
-MASKS = re.compile(r"masks?|segmentations?|segs?|gt|groundtruths?|annotations?|labels|maps")
+MASKS = re.compile(
+    r"masks?|segmentations?|segs?|gt|groundtruths?|annotations?|labels|maps|thumb(nail)?s"
+)
 JUST_IMAGES = re.compile(r"(jpeg)?(images?|imgs?)")
 SHARD = re.compile(r"(.*[\W_])?(part|shard|batch|chunk|fold|images?|imgs?)[\W_]*\d+", re.IGNORECASE)
 BY_NAMES = "dataset.labels=names if the file names hold the labels, as cat.12.jpg does"
@@ -36,10 +38,12 @@ def read_folders(listing: Listing, options: Options) -> Manifest:
             f"{folder} has all its images in one folder, so only one class: give each class a "
             f"folder, or list path,label in a CSV, or set {BY_NAMES}"
         )
+    _refuse_loose(folder, routes, "")
     if _are_parts({route[1] for route in routes.values() if len(route) > 1}):  # class/train/
         routes = {name: [*r[1:2], *r[:1], *r[2:]] for name, r in routes.items()}
     trusting, parts = options.labels == "folders", {}
     if has_parts := _has_parts(routes):
+        routes = _without_wrappers(routes)
         unlabelled = _unlabelled_parts(folder, routes)
     else:
         unlabelled = set() if trusting else {top for top in _tops(routes) if _is_unlabelled(top)}
@@ -52,13 +56,7 @@ def read_folders(listing: Listing, options: Options) -> Manifest:
     if has_parts:
         parts = {name: part_named(route[0]) for name, route in routes.items() if route}
         routes = {name: route[1:] if parts.get(name) else [] for name, route in routes.items()}
-    if loose := [name for name, route in routes.items() if not route]:
-        inside = " inside train/ or test/" * has_parts
-        others = f" (nor do {len(loose) - 1:,} others)" * (len(loose) > 1)
-        raise InputError(
-            f"{folder / loose[0]} lies in no class folder{inside}{others}: "
-            f"move it, or leave it or its folder out with dataset.exclude=NAME"
-        )
+    _refuse_loose(folder, routes, " inside train/ or test/" * has_parts)
     if not trusting:
         _refuse_doubtful(folder, routes)
     groups = ["".join(route[1:2]) for route in routes.values()]
@@ -133,6 +131,27 @@ def _unlabelled_parts(folder: Path, routes: Routes) -> set[str]:
     }
 
 
+def _without_wrappers(routes: Routes) -> Routes:
+    """train/images/cat/ becomes train/cat/, if the part holds nothing else."""
+    wrapped = {top for top, inside in _tops(routes).items() if len(inside) == 1}
+    inner = _tops({name: [r[0], *r[2:]] for name, r in routes.items() if r[0] in wrapped})
+    classes = {c for top, inside in _tops(routes).items() if top not in wrapped for c in inside}
+    return {
+        name: [r[0], *r[2:]] if len(inner.get(r[0], ())) > 1 and classes.isdisjoint(r[1:2]) else r
+        for name, r in routes.items()
+    }
+
+
+def _refuse_loose(folder: Path, routes: Routes, where: str) -> None:
+    if loose := [name for name, route in routes.items() if not route]:
+        others = f" (nor do {len(loose) - 1:,} others)" * (len(loose) > 1)
+        pattern = loose[0] if len(loose) == 1 else "NAME"
+        raise InputError(
+            f"{folder / loose[0]} lies in no class folder{where}{others}: "
+            f"move it, or leave it or its folder out with dataset.exclude={pattern}"
+        )
+
+
 def _refuse_doubtful(folder: Path, routes: Routes) -> None:
     """Folders and files that would pass for classes or their images, and hardly ever are."""
 
@@ -155,13 +174,24 @@ def _refuse_doubtful(folder: Path, routes: Routes) -> None:
     has_plain = any(JUST_IMAGES.fullmatch(squashed(top)) for top in tops)
     inner = {name for route in routes.values() for name in route[1:]}
     for name in sorted(inner | set(tops) if has_plain else inner):
+        what = f"images in {name}/, which look like masks or copies of the others"
         if MASKS.fullmatch(squashed(name)):
-            raise doubt(f"images in {name}/, which look like masks of the others", name)
+            raise doubt(what, name)
+        if MASKS.fullmatch(word := "".join(words_of(name)[-1:])) and _has_twins(routes, name):
+            raise doubt(what, f"*{word}")
     stems = {name.rpartition(".")[0] for name in routes}
     for stem in sorted(stems):
         found = re.fullmatch(r"(.+?)([-_. ](?:mask|seg|segmentation|gt))(?:[-_]?\d+)?", stem, re.I)
         if found and found[1] in stems:
             raise doubt(f"files such as {stem}, which look like masks", f"*{found[2]}*")
+
+
+def _has_twins(routes: Routes, inner: str) -> bool:
+    """Whether the images in folders of this name are called as others of their class are."""
+    inside, outside = set[tuple[str, str]](), set[tuple[str, str]]()
+    for name, route in routes.items():
+        (inside if inner in route else outside).add((route[0], Path(name).stem))
+    return inside <= outside
 
 
 def _by_names(folder: Path, routes: Routes, pattern: str | None) -> Manifest:

@@ -47,9 +47,10 @@ def read_folder(listing: Listing, options: Options) -> Manifest:
 
 def _class_folders(listing: Listing, options: Options) -> Manifest:
     if not listing.images:
+        others = f", only {some(listing.others, 3)}" * bool(listing.others)
         raise InputError(
-            f"{listing.folder} holds no images: give a folder of image files, "
-            "or name a table or a file of arrays itself"
+            f"{listing.folder} holds no images{others}: give files that Pillow opens, such as "
+            "PNG, JPEG or TIFF, or name an archive, a table or a file of arrays itself"
         )
     return read_folders(listing, options)
 
@@ -96,6 +97,8 @@ def _why_folders_stand(by_folders: Manifest, tables: dict[str, Manifest]) -> str
     ours, theirs = both["label"].map(sense), both["label_listed"].map(sense)
     same_names = set(theirs) <= set(by_folders.frame["label"].map(sense))
     one_to_one = len(set(zip(ours, theirs, strict=True))) == ours.nunique() == theirs.nunique()
+    if len(by_folders.frame) == len(both) < len(listed):  # they also label what no folder does
+        return ""
     is_usual = any(USUAL_NAME.search(name) or part_of_path(name) for name in tables)
     if not (same_names or one_to_one) and (is_usual or _are_numbered(by_folders)):
         return ""
@@ -115,6 +118,9 @@ def _by_tables(
         if part_of_path(name) and not isinstance(fault, NoLabelColumnError):
             raise fault
     parts = {name: part_of_path(name) for name in tables}
+    if TRAIN in parts.values() and len(set(parts.values()) - {""}) > 1:  # a whole split
+        parts = {name: part for name, part in parts.items() if part}
+        tables = {name: tables[name] for name in parts}
     places = {(Path(name).parent, part) for name, part in parts.items()}
     if len(places) < len(tables) or len(set(map(bool, parts.values()))) > 1:
         raise InputError(

@@ -14,6 +14,7 @@ from repro.data.folders import walk
 from repro.data.own.manifest import check_count
 from repro.data.own.words import composed, part_named, some
 
+TRIED_FILES = 20
 COUNTED_EVERY = 10_000  # images, so that a whole disk is refused before it is listed
 # What show, inspect and evaluate draw by default, should the working folder be the data's.
 OUR_PICTURES = re.compile(
@@ -36,9 +37,11 @@ class Listing:
             (excluded if is_excluded(name, exclude) else kind).append(name)
             if len(images) % COUNTED_EVERY == COUNTED_EVERY - 1:
                 check_count(len(images), folder)
-        if len(images) < len(others):  # as in Yale's faces, where subject01.happy is a GIF
+        # As in Yale's faces, where subject01.happy is a GIF.
+        tried = others[:: 1 + len(others) // TRIED_FILES] if len(images) < len(others) else []
+        if any(_opens(folder / name) for name in tried):
             found = {name for name in others if _opens(folder / name)}
-            images = sorted([*images, *found]) if found else images
+            images = sorted([*images, *found])
             others = [name for name in others if name not in found]
         check_count(len(images), folder)
         return cls(folder, images, others, excluded)

@@ -7,6 +7,7 @@ from repro.data.dataset import Dataset, image_digests
 from repro.data.own.words import TEST, TRAIN, some
 
 MOST_NAMED_CLASSES = 12
+NEARLY_BLACK = 10
 
 
 def notes_on(data: Dataset) -> list[str]:
@@ -52,7 +53,10 @@ def _blank(data: Dataset) -> list[str]:
     if blank.all():
         return ["All images are blank, of one colour each: there are no patterns to learn."]
     names = [data.name_of(row) for row in np.flatnonzero(blank).tolist()]
-    return [f"{len(names):,} image(s) are blank: {some(names, 3)}."] if names else []
+    notes = [f"{len(names):,} image(s) are blank: {some(names, 3)}."] if names else []
+    if data.images.dtype == np.uint8 and (peak := data.images.max()) <= NEARLY_BLACK:
+        notes.append(f"The images are nearly black: their pixels reach {peak} of 255.")
+    return notes
 
 
 def _duplicates(data: Dataset) -> list[str]:

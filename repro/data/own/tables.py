@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -54,7 +55,7 @@ def read_table(file: Path, encoding: str, headings: Collection[str]) -> Table:
     if not (found := _known_header(samples, headings)):
         separator = max(samples, key=lambda s: len(samples[s][-1][1]) if samples[s] else 0)
         if not samples[separator] or len(samples[separator][-1][1]) == 1:
-            return Table(file, _split_at_last_space(text), None, False)
+            return _split_at_spaces(file, text, headings)
         found = separator, _first_full_row(samples[separator])
     separator, (line, fields) = found
     has_header = not _is_data(fields)
@@ -162,23 +163,33 @@ def _tidied(table: Table, header: list[str]) -> Table:
     return Table(table.file, frame, table.pixels, table.has_header)
 
 
-def _split_at_last_space(text: str) -> pd.DataFrame:
+def _split_at_spaces(file: Path, text: str, headings: Collection[str]) -> Table:
     """Caffe's lists: a path, which may hold spaces, and then its label."""
     lines = {n: composed(line).strip() for n, line in enumerate(text.split("\n"), start=1)}
-    rows = {
-        number: [line.strip('"')] if has_image_suffix(line.strip('"')) else line.rsplit(None, 1)
-        for number, line in lines.items()
-        if line
-    }
-    frame = pd.DataFrame(list(rows.values()), list(rows), dtype=object).fillna("")
-    return frame.rename(columns=lambda number: f"column {number + 1}")
+    rows = {number: _path_and_rest(line) for number, line in lines.items() if line}
+    first = rows[min(rows)]
+    has_header = len(rows) > 1 and not _is_data(first) and squashed(first[0]) in headings
+    header = rows.pop(min(rows)) if has_header else []
+    if len({len(row) for row in rows.values()}) > 1:  # so the labels hold spaces too
+        rows = {number: [path, " ".join(rest)] for number, (path, *rest) in rows.items()}
+    frame = pd.DataFrame(list(rows.values()), list(rows), dtype=object)
+    names = [*header, *(f"column {n + 1}" for n in frame.columns[len(header) :])]
+    return Table(file, frame.set_axis(names[: frame.shape[1]], axis=1), None, has_header)
+
+
+def _path_and_rest(line: str) -> list[str]:
+    for word in re.finditer(r"\S+", line):
+        if has_image_suffix(path := line[: word.end()].strip('"')):
+            return [path, *line[word.end() :].split()]
+    return line.split()
 
 
 def _json_lines(file: Path, text: str) -> pd.DataFrame:
     """Hugging Face's metadata.jsonl."""
+    lines = {number: line for number, line in enumerate(text.split("\n"), start=1) if line.strip()}
     try:
-        frame = pd.read_json(io.StringIO(text), lines=True, dtype=False, convert_dates=False)
-    except ValueError:
+        records = [dict(json.loads(line)) for line in lines.values()]
+    except (ValueError, TypeError):
         raise InputError(f"{file} is not one JSON object a line: mend it") from None
-    frame = frame.astype(object).where(frame.notna(), "").map(lambda value: composed(str(value)))
-    return frame.rename(columns=str).set_axis(frame.index + 1)
+    frame = pd.DataFrame(records, list(lines), dtype=object)
+    return frame.where(frame.notna(), "").map(lambda value: composed(str(value)))

@@ -14,6 +14,7 @@ NO_VALUE = {  # as programs write a gap
     *("", "NaN", "nan", "NA", "<NA>", "N/A", "n/a", "inf", "-inf", "Inf", "-Inf"),
     *("#N/A", "#NV", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!"),
 }
+INVISIBLE = re.compile("[\0\u00ad\u200b\u200e\u200f\u2060]")  # as pasted text brings along
 
 
 def composed(text: str) -> str:
@@ -45,7 +46,8 @@ def squashed(heading: str) -> str:
 
 def sense(label: str) -> str:
     """Equal for labels that differ in case or spacing, or as 7 does from 07 and 7.0."""
-    plain = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    spaced = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    plain = INVISIBLE.sub("", spaced)
     number = re.fullmatch(r"0*(\d+)([.,]0+)?", plain)
     return number[1] if number else plain
 

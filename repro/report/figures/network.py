@@ -54,8 +54,9 @@ def _image_and_heat(plain: Any, heated: Any, explanation: "Explanation") -> None
     (image,), heat = displayable(explanation.image[None]), explanation.heat
     plain.imshow(image, interpolation="nearest")
     plain.set_title(shortened(explanation.name), loc="left", fontsize=8)
-    verdict = f"{shortened(explanation.label)}: score {explanation.score:.3g}"
-    heated.set_title(verdict, loc="left")
+    chance = explanation.probability
+    figure = f"score {explanation.score:.3g}" if chance is None else f"probability {chance:.3f}"
+    heated.set_title(f"{shortened(explanation.label)}: {figure}", loc="left")
     if heat is not None:
         most = np.abs(heat).max() or 1
         drawn = heated.imshow(heat, cmap="RdBu_r", vmin=-most, vmax=most, interpolation="nearest")
