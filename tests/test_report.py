@@ -16,6 +16,7 @@ from PIL import Image
 
 from repro.cli import config
 from repro.report import escaping
+from repro.report.figures.cost import mean_cost_plates
 from repro.report.folder import read_provenance, read_results
 from repro.report.scorecard import of_papers
 from tests.conftest import ROOT, records, stored
@@ -177,6 +178,13 @@ def test_the_papers_report_opens_with_the_scorecard_and_its_figures(repro, monke
     assert Image.open("results/figures/overview.png").width == 1610
     assert "No results here: feret." in page
     assert 'href="figures/filters.pdf"' in page
+
+
+def test_a_row_with_few_results_does_not_shrink_the_mean_of_the_others():
+    table = read_results(ROOT / "results/orl")
+    (plate,) = mean_cost_plates(replace(table, measured=table.measured.only(table.places()[:-2])))
+    assert "means over its 3 columns" in plate.caption
+    assert len(plate.figure.legends[0].texts) == 3
 
 
 def test_a_reservation_stands_beside_the_verdicts(repro):

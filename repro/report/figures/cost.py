@@ -26,9 +26,17 @@ def cost_plates(results: Results) -> Iterator[Plate]:
 
 
 def mean_cost_plates(results: Results) -> Iterator[Plate]:
-    """One panel for the whole table, over the columns in which every measured row has a result."""
+    """One panel for the whole table. Means compare only over the same columns, so an unfinished
+    table gives its largest block of rows and columns that has no gap."""
     cells = _cells(results)
-    shared = cells[cells.groupby("column").row.transform("size") == cells.row.nunique()]
+    done = cells.groupby("row", sort=False)["column"].agg(set)
+    blocks = [
+        cells[
+            cells["column"].isin(columns) & cells.row.isin(done.index[done.map(columns.issubset)])
+        ]
+        for columns in done
+    ]
+    shared = max(blocks, key=len, default=cells)
     if len(shared):
         means = shared.assign(seconds=np.log(shared.seconds)).groupby("row")[["mean", "seconds"]]
         means = means.mean().assign(seconds=lambda frame: np.exp(frame.seconds))
@@ -99,6 +107,7 @@ def _draw(axes: Any, results: Results, points: pd.DataFrame) -> dict[str, Any]:
 
 
 def _remarks(results: Results) -> str:
-    hollow = "Hollow markers use outside data, and do not compete. " * bool(results.outside_rows)
+    hollow = "Hollow markers use outside data, and do not compete. "
+    hollow *= bool(results.frame.outside_data.any())
     mixed = "The timings come from different hardware. " * (len(results.gathered("hardware")) > 1)
     return hollow + mixed + results.caveat
