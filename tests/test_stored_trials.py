@@ -67,6 +67,7 @@ def test_groups_are_part_of_the_key():
 def test_the_key_covers_every_module_that_a_trial_runs(name):
     """A module that is reached by its name alone, with no import, would escape the key."""
     settings = {"network": {"name": name}, "classifier": {"name": "ridge"}}
+    settings["views"] = {"name": "plain"}
     if need := jobs.unavailable(Cell("", "", settings)):
         pytest.skip(need)
     two_views = "cca" in name or name == "odmtcnet"
