@@ -35,6 +35,9 @@ OWN_CGROUPS, CGROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 class Limits:
     threads: int
     memory: int  # bytes
+    # Inside work that was estimated as a whole, `memory` is only what is left above the estimate.
+    estimated: bool = False
+    sharers: int = 1  # threads that each have this much
 
     @classmethod
     def of(cls, threads: int | None = None, memory_gb: float | None = None) -> "Limits":
@@ -85,7 +88,14 @@ def current() -> Limits:
 
 def require_memory(n_bytes: float, what: str, remedy: str) -> None:
     """Refuse work, before it allocates, whose arrays would not fit beside the interpreter."""
-    needed, limit = INTERPRETER_BYTES + n_bytes, current().memory
+    if (limits := current()).estimated:
+        return
+    needed, limit = INTERPRETER_BYTES + limits.sharers * n_bytes, limits.sharers * limits.memory
+    if limit < INTERPRETER_BYTES:
+        raise InputError(
+            f"Python and its libraries alone need {INTERPRETER_BYTES / GB:g} GB, and the limit is "
+            f"{limit / GB:.3g} GB: raise memory_gb"
+        )
     if needed > limit:
         raise InputError(
             f"{what} needs about {needed / GB:.2f} GB, and the limit is {limit / GB:.2f} GB: "
@@ -156,7 +166,7 @@ def in_threads(
         if workers == 1:
             yield from map(work, items)
             return
-        alone = Limits(1, limits.memory // workers)
+        alone = Limits(1, limits.memory // workers, limits.estimated, limits.sharers * workers)
         pool = ThreadPoolExecutor(workers, initializer=_limits.set, initargs=(alone,))
         pending: deque[Future[Result]] = deque()
         try:

@@ -66,7 +66,7 @@ def test_copies_mirror_images_and_groups_are_held_out_together():
 
 def test_threads_and_memory_change_nothing():
     models = []
-    for limits in resources.Limits.of(1, 0.1), resources.Limits.of(3, 8):
+    for limits in resources.Limits(1, 10**8, estimated=True), resources.Limits.of(3, 8):
         with resources.limited(limits):
             models.append(AutoNet().fit(IMAGES[:60], LABELS[:60]))
     assert_same_arrays(*(model.arrays() for model in models))

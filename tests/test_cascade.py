@@ -88,6 +88,7 @@ def test_a_sample_holds_real_patches_with_their_images_labels():
     assert X.shape == (501, 27)
     assert all(np.isclose(every[int(i)], x).all(axis=1).any() for x, i in zip(X, y, strict=True))
     assert len(np.unique(y)) == 40
+    assert not np.array_equal(patches.sample(501)[0], X)
     assert len(patches.sample(10**9)[0]) == 40 * 10 * 12
     assert seen_by_a_learner(COLOUR)[1][0].sample(5)[1] is None
 
@@ -151,7 +152,8 @@ def test_a_pooling_object_reads_the_last_responses():
         def pool(self, responses):
             return np.square(responses).mean(axis=(3, 4))
 
-    net = Cascade("pca", Energy(), **SMALL).fit(GREY)
+    net = Cascade("pca", Energy(), **SMALL | {"block_size": 99}).fit(GREY)
+    net.pooling.pool = None  # the fitted network has its own copy
     first, second = reference.pcanet_banks(GREY[:, None], 3, (3, 4))
     maps = reference.respond(GREY[5, None], first)
     expected = [np.square(reference.respond(m[None], second)).mean(axis=(1, 2)) for m in maps]
@@ -172,12 +174,15 @@ def test_a_pooling_object_reads_the_last_responses():
         ({"pooling": np.sum}, "one finite number for each share"),
         ({"pooling": lambda p: np.log(1 - p)}, "one finite number for each share"),
         ({"between": lambda maps: maps[:, ::2]}, "the same shape"),
+        ({"learner": KMeans()}, "a function of"),
+        ({"pooling": KMeans}, "give an instance"),
+        ({"between": np.abs, "n_filters": [4]}, "no effect with one layer"),
         ({"views": [2, 1]}, "does not share out"),
     ],
 )
 def test_a_faulty_part_is_named(settings, message):
     with pytest.raises(InputError, match=message):
-        Cascade(**SMALL, **settings).fit(GREY)
+        Cascade(**SMALL | settings).fit(GREY)
 
 
 def test_yaml_names_functions_and_objects_of_the_working_folder(repro, noisy):

@@ -77,7 +77,7 @@ def test_curet(repro):
         name = f"sample{label:02}/{label:02}-{2 * number:03}.png"
         save(image, Path("datasets/curet/curetgrey", name))
     folder = repro.run("table=curet", PARTIAL, "trials=1")
-    assert list(means(folder).values()) == [100] * 5
+    assert list(means(folder).values()) == [100] * 8
     assert {r["n_train"] for r in records(folder / "trials.csv")} == {"92"}
 
 
@@ -94,7 +94,7 @@ def test_mnist_variations(repro):
     assert np.allclose(upright[0].images[0], images[2] / 255, atol=1e-6)
     assert upright[0].fingerprint == upright[1].fingerprint
     folder = repro.run("table=mnist_variations", PARTIAL, "split.train=10")
-    assert list(means(folder).values()) == [100] * 40
+    assert list(means(folder).values()) == [100] * 64
     assert {r["n_train"] for r in records(folder / "trials.csv")} == {"10"}
 
 

@@ -108,3 +108,11 @@ def test_a_users_wide_transformer_is_refused_after_a_few_images():
     method = Method(AS_GIVEN, {"_target_": "wide.Wide"}, {"": {"name": "nearest"}}, images[:1])
     with limited(Limits(1, GB)), pytest.raises(InputError, match="100,000 features an image"):
         method.fit(images, np.arange(2000) % 2)
+
+
+def test_what_an_estimate_covers_is_not_refused_again_inside_it():
+    images = noise(20, 16)
+    method = Method({"name": "wavelet"}, {"name": "pixels"}, {"": {"name": "nearest"}}, images[:1])
+    left = working_limits([method], 20, 20, 2, images.nbytes, Limits(1, int(0.4 * GB)))
+    with limited(left):
+        assert method.viewed(images).shape == (20, 16, 16, 2)

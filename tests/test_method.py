@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
+from repro import source
 from repro.classify import svm
 from repro.classify.inner_product import NearestNeighbour
 from repro.experiment import method as method_module
@@ -32,13 +33,14 @@ def method_of(network, classifiers):
 
 @pytest.mark.parametrize("network", [HYBRID, PYRAMID], ids=["direct Gram", "features"])
 def test_scores_depend_on_neither_batches_nor_the_other_classifiers(network, monkeypatch):
-    together = method_of(network, HEADS).fit_scores(TRAIN, KNOWN, None, TEST)
+    together = method_of(network, HEADS).fit(TRAIN, KNOWN).scores(TEST)
     monkeypatch.setattr(method_module, "MOST_PRODUCTS", 5 * len(TRAIN))
     monkeypatch.setattr(method_module, "MOST_FEATURE_ROWS", 4)
     for key, head in HEADS.items():
         alone = method_of(network, {key: head})
-        for scores in alone.fit_scores(TRAIN, KNOWN, None, TEST), alone.scores(TEST):
-            assert_allclose(scores[key], together[key], rtol=1e-4, atol=1e-5)
+        predicted = alone.fit_predict(TRAIN, KNOWN, None, TEST)[key]
+        assert_array_equal(predicted, together[key].argmax(axis=1))
+        assert_allclose(alone.fit(TRAIN, KNOWN).scores(TEST)[key], together[key], 1e-4, 1e-5)
 
 
 @pytest.mark.parametrize("network", ["pcanet", "attn-hybridnet", "odmtcnet"])
@@ -76,7 +78,7 @@ def test_a_users_transformer_may_give_any_sparse_layout(layout, monkeypatch):
     monkeypatch.setattr(svm, "MOST_GRAM_SAMPLES", 0)
     heads = {name: HEADS[name] for name in ("svm", "nearest")}
     ours, dense = (
-        method_of(network, heads).fit_scores(TRAIN / 999, KNOWN, None, TEST / 999)
+        method_of(network, heads).fit(TRAIN / 999, KNOWN).scores(TEST / 999)
         for network in ({"_target_": f"flat_{layout}.Flat"}, {"name": "pixels"})
     )
     for key in heads:
@@ -123,3 +125,31 @@ def test_the_heat_map_lies_where_the_classes_differ(head):
     own, other = (heat_map(method, images[0], column)[0] for column in (0, 1))
     row, column = np.unravel_index((own - other).argmax(), own.shape)
     assert row < 4 < 7 < column
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [["network.name=patchnet", "network.n_filters=8"], ["network=patchnet", "classifier.name=svm"]],
+)
+def test_fit_starts_afresh_for_a_component_of_another_kind(repro, photos, overrides):
+    assert "Trained on 18" in repro("fit", "dataset.path=photos", "model=model", *overrides)
+    assert "overwrite" in repro.refuses("fit", "dataset.path=photos", "model=photos/ant/00.png")
+
+
+def test_a_kept_cell_goes_when_its_own_code_changes(repro, noisy):
+    code = "class Rows:\n fit = lambda s, X, y: s\n transform = lambda s, X: X[:, {}]\n"
+    table = *noisy, "+table.rows.own={transformer:{_target_:edited.Rows}}"
+    Path("edited.py").write_text(code.format(0))
+    folder = repro.run(*table, "rows=own")
+    assert "Left out" not in repro("run", *table, "rows=pixels")
+    Path("edited.py").write_text(code.format(-1))
+    source.forget()  # as a new process would
+    assert "the code that they name has changed: own" in repro("run", *table, "rows=pixels")
+    assert {record["row"] for record in records(folder / "trials.csv")} == {"pixels"}
+
+
+def test_the_report_keeps_a_users_file_of_the_same_name(repro, noisy):
+    repro.run(*noisy, "rows=pixels")
+    Path("results/tables.tex").write_text("mine")
+    repro("report")
+    assert Path("results/tables.tex.bak").read_text() == "mine"

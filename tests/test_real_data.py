@@ -57,7 +57,8 @@ def cheapest_cells():
 @pytest.mark.parametrize(("table", "cell"), list(cheapest_cells()))
 def test_a_committed_trial_comes_out_again(repro, real_data, table, cell):
     settings = cell["settings"]
-    data = [] if table == "digits" else [f"data_dir={real_data(settings['dataset']['name'])}"]
+    bundled = table in ("digits", "quickstart")
+    data = [] if bundled else [f"data_dir={real_data(settings['dataset']['name'])}"]
     if settings["views"]["name"] == "deep":
         pytest.importorskip("timm")
         hub, model = pytest.importorskip("huggingface_hub"), settings["views"]["backbone"]

@@ -112,3 +112,10 @@ def test_mcnemar_keeps_its_level_and_its_interval_covers(rng):
     assert 0.025 < np.mean([test.p < 0.05 for test in equal]) < 0.06
     apart = [mcnemar(w, lo, 2000) for w, lo, _ in rng.multinomial(2000, [0.05, 0.03, 0.92], 3000)]
     assert 0.935 < np.mean([abs(test.mean - 2) <= test.margin for test in apart]) < 0.965
+
+
+@pytest.mark.parametrize(
+    ("differences", "p"), [([0.8333, 0.8334], 0.5), ([-0.5] * 6, 1 / 32), ([0, 0, 0], 1)]
+)
+def test_equal_differences_get_the_sign_test(differences, p):
+    assert paired(np.array(differences)).p == p

@@ -22,7 +22,7 @@ class Classifier(Part):
     """
 
     folder = "classifier"
-    scores_are: ClassVar[str] = "scores of a linear classifier"
+    scores_are: ClassVar[str] = "outputs of a linear classifier"
     needs_train_gram: ClassVar[bool] = True  # or only the test images' products and the squares
     predicts_nearest_label: ClassVar[bool] = False  # which a network can find without scores
     classes_: np.ndarray

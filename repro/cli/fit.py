@@ -1,5 +1,6 @@
 """`repro fit`: one model on the user's own images."""
 
+import inspect
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ from repro.cli.config import Settings
 from repro.cli.output import Output
 from repro.cli.overrides import key_of
 from repro.errors import InputError, require_integer
+from repro.experiment.components import find
 from repro.experiment.schema import check_parts
 
 if TYPE_CHECKING:
@@ -27,7 +29,9 @@ def main(arguments: list[str]) -> None:
     require_integer("seed", settings["seed"], 0, 2**32 - 1)
     for key in map(key_of, arguments):
         if settings.get("transformer") and key.startswith("network."):
-            raise InputError(f"{key} has no effect, as this network chooses its own: remove it")
+            raise InputError(
+                f"{key} has no effect on this network: remove it, or name it under transformer."
+            )
     import numpy as np
 
     from repro.data.loading import load_dataset
@@ -36,6 +40,9 @@ def main(arguments: list[str]) -> None:
     from repro.model.model import Model, check_storable, model_settings
 
     check_storable(parts := model_settings(settings))
+    parts = {
+        kind: _fitting(kind, part, list(map(key_of, arguments))) for kind, part in parts.items()
+    }
     output = Output.of(settings, "model", [config.path_of(settings["dataset"], "path")])
     with resources.limited(config.limits_of(settings)):
         data = load_dataset(settings["dataset"], config.places_of(settings))
@@ -58,6 +65,17 @@ def main(arguments: list[str]) -> None:
         print(
             "This is PCANet. network=auto tries several networks: slower, and often more accurate."
         )
+
+
+def _fitting(kind: str, part: Settings, typed: list[str]) -> Settings:
+    """A component named on the command line inherits only settings that were meant for its kind."""
+    if f"{kind}.name" not in typed:
+        return part
+    accepted = inspect.signature(find(kind, part)).parameters
+    is_alike = all(
+        key in accepted for key in part if key != "name" and f"{kind}.{key}" not in typed
+    )
+    return {key: value for key, value in part.items() if is_alike or f"{kind}.{key}" in typed}
 
 
 def _rows(data: "Dataset", settings: Settings) -> tuple["np.ndarray", "np.ndarray"]:

@@ -42,7 +42,7 @@ def main(arguments: list[str]) -> None:
     print(f"{len(model.classes)} classes; images of {h}×{w} pixels")
     if summary := getattr(model.classifier, "summary_", None):
         print(summary)
-    print(f"Below, {model.classifier.scores_are}:", *explanations, sep="\n")
+    print(f"The scores are {model.classifier.scores_are}.", *explanations, sep="\n")
     if explanations[0].heat is None:
         print("No heat map: this model's score is no sum over places in the image.")
     print(f"Drawn in {path}")

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
+from mimetypes import guess_type
 from pathlib import Path
 
 from repro.cli import config
@@ -37,13 +38,22 @@ class Output:
         path = config.path_of(settings, key)
         if path.is_dir():
             raise InputError(f"{key}={path} is a folder: name a file")
-        if path.is_file() and any(other.exists() and path.samefile(other) for other in inputs):
+        receipts = config.places_of(settings).cache_dir / "written"
+        output = cls(path, receipts / digest(str(path.resolve()))[:32])
+        if path.is_file() and any(map(output._overwrites, inputs)):
             raise InputError(
                 f"{key}={path} would overwrite an input of this command: choose another name"
             )
         check_writable(path)
-        receipts = config.places_of(settings).cache_dir / "written"
-        return cls(path, receipts / digest(str(path.resolve()))[:32])
+        return output
+
+    def _overwrites(self, source: Path) -> bool:
+        """Whether this is that file, or one of the user's pictures inside that folder."""
+        if not source.is_dir():
+            return source.exists() and self.path.samefile(source)
+        is_picture = (guess_type(self.path)[0] or "").startswith("image/")
+        inside = self.path.resolve().is_relative_to(source.resolve())
+        return is_picture and inside and not self._is_expendable()
 
     @classmethod
     def picture(cls, settings: Settings, key: str, inputs: Iterable[Path] = ()) -> "Output":

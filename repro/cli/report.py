@@ -1,11 +1,13 @@
 """`repro report`: everything is rendered from the exported files, and no trial is computed."""
 
+from contextlib import ExitStack
 from dataclasses import replace
 
 import yaml
 
 from repro import resources
 from repro.cli import config
+from repro.cli.output import Output
 from repro.errors import InputError
 from repro.experiment.schema import check_display
 
@@ -32,6 +34,8 @@ def main(arguments: list[str]) -> None:
             tables.append((results, write_derived(folder, results)))
     papers = yaml.safe_load((config.CONF / "scorecard.yaml").read_bytes())
     shipped = [name for name in config.names("table") if name != "custom"]
-    with resources.limited(config.limits_of(settings)):
+    with resources.limited(config.limits_of(settings)), ExitStack() as kept:
+        for name in "index.html", "tables.tex":  # a paper's folder may well have files so named
+            kept.enter_context(Output.of(settings | {name: output_dir / name}, name).replacing())
         write_report(output_dir, tables, papers, shipped)
     print(f"Written to {output_dir}: index.html, tables.tex and figures/")

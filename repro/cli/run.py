@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from repro.cli import config, overrides
 from repro.cli.config import Settings
 from repro.cli.overrides import key_of
 from repro.errors import UnavailableError
+from repro.experiment.schema import PARTS
 from repro.experiment.table import Table, merge
 from repro.files import digest
 
@@ -69,6 +71,11 @@ def _variant(settings: Settings, job: Any, typed: Sequence[str]) -> tuple[Table,
     table = Table(settings)
     changes = overrides.changes(settings, defined, given)
     is_changed = changes and table.experiment() != Table(defined).experiment()
+    if is_changed:
+        as_defined = {cell.place: cell.settings for cell in Table(defined).cells()}
+        inert = [change for change in changes if key_of(change).partition(".")[0] in PARTS]
+        if inert and all(cell.settings == as_defined.get(cell.place) for cell in table.selected()):
+            warnings.warn(f"{' '.join(inert)} changes none of the selected cells", stacklevel=1)
     return table, changes if is_changed else []
 
 
@@ -108,6 +115,13 @@ def run(table: Table, changes: Sequence[str] = ()) -> str:
     lines.append(f"Written to {folder}")
     if kept := len(results.cells) - len(fresh.cells):
         lines.append(f"The files there also keep {kept} cell{'s' * (kept > 1)} of earlier runs.")
+    unscored = results.frame[results.frame[results.metric].isna()].groupby(
+        ["row", "column"], sort=False
+    )
+    if unscored.ngroups:
+        lines.append(
+            f"Blank until run again, as they lack {results.metric}: {named(list(unscored.groups))}."
+        )
     return "\n".join([*lines, *notices, *_next_steps(table)])
 
 

@@ -18,7 +18,11 @@ MOST_LISTED_CLASSES = 200
 def show(name: str | None, overrides: list[str]) -> None:
     chosen = [f"dataset={name}"] if name else []
     settings = config.command_settings("show", [*chosen, *overrides], USAGE)
-    output = Output.picture(settings, "output")
+    output = Output.picture(
+        settings,
+        "output",
+        [config.path_of(settings["dataset"], "path")] if settings["dataset"].get("path") else [],
+    )
     with resources.limited(config.limits_of(settings)):
         data = load_dataset(settings["dataset"], config.places_of(settings))
         print(_class_table(data).to_string(max_rows=MOST_LISTED_CLASSES, index_names=False), "\n")

@@ -52,7 +52,7 @@ def _reader_options(reader: Callable[..., Dataset], offered: Settings) -> Settin
     accepted = [p.name for p in parameters if p.kind is not p.VAR_KEYWORD]
     others = [key for key in offered if key not in (*KEYS, *accepted, "shape")]
     if others and len(accepted) == len(parameters):
-        raise unknown("setting of dataset", others[0], [*KEYS, *accepted])
+        raise unknown("setting of dataset", others[0], dict.fromkeys([*accepted, *KEYS]))
     return {
         name: offered[name] for name in [*accepted, *others] if name in offered.keys() - {"folder"}
     }

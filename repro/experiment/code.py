@@ -22,6 +22,12 @@ def cell_code(settings: Settings) -> str:
     return fingerprint(*TRIAL_CODE, *named, without=BOOKKEEPING)
 
 
+def own_code(settings: Settings) -> str | None:
+    """Names what a cell runs from outside the package, if anything."""
+    own = [target for target in targets(settings) if not str(target).startswith("repro.")]
+    return fingerprint(*own)[:12] if own else None
+
+
 @cache
 def code_version() -> str:
     """Names all of the package's code from images to predictions."""

@@ -40,4 +40,4 @@ def working_limits(
             f"mostly for {largest}, and the limit is {limits.memory / GB:.1f} GB: "
             f"raise memory_gb, or {REMEDIES[largest]}"
         )
-    return Limits(limits.threads, int(limits.memory - floor))
+    return Limits(limits.threads, int(limits.memory - floor), estimated=True)

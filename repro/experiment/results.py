@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from repro.data.dataset import Dataset
+from repro.experiment.code import own_code
 from repro.experiment.plan import Trial
 from repro.experiment.store import Outcome
 
@@ -125,6 +126,8 @@ def score(trials: list[Trial], outcomes: list[Outcome], data: Dataset) -> Measur
         # McNemar's test needs to know which images a single split got wrong.
         "errors": pack(truths[0] != predictions[0]) if len(trials) == 1 else None,
     }
+    if code := own_code(cell.settings):
+        provenance["own_code"] = code
     return Measured(
         typed(lines, TRIAL_TYPES),
         typed(confusion, CONFUSION_TYPES),

@@ -25,7 +25,7 @@ class Explanation:
         text = f"{self.name}: {self.label}{chance}, with a score of {self.score:.6g}"
         if self.heat is None:
             return text
-        return f"{text} = {self.heat.sum():.6g} from the blocks + {self.rest:.6g} from no place"
+        return f"{text} = {self.heat.sum():.6g} from the blocks + {self.rest:.6g} as intercept"
 
 
 def explain(model: Model, name: str, image: np.ndarray) -> Explanation:

@@ -147,6 +147,5 @@ class Model:
         limits = resources.current()
         needed = self.scoring_bytes(n) + extra + THREAD_BYTES * limits.threads
         resources.require_memory(needed, "applying this model", "fit one with a lower dataset.size")
-        return resources.Limits(
-            limits.threads, int(limits.memory - resources.INTERPRETER_BYTES - needed)
-        )
+        left = int(limits.memory - resources.INTERPRETER_BYTES - needed)
+        return resources.Limits(limits.threads, left, estimated=True)

@@ -1,6 +1,7 @@
 """The one cascade: a learner, a pooling and a step between layers, over any number of views."""
 
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import KW_ONLY, fields, replace
 from itertools import product
 from typing import Any
@@ -119,15 +120,22 @@ class Cascade(Network):
             return Pyramid.of(branches, blocks, *settings)
         if self.cell_components is not None:
             raise InputError("cell_components needs cells: set pyramid, as in [4,2,1]")
+        if isinstance(self.pooling, type):
+            raise InputError(
+                f"pooling is the class {self.pooling.__name__}: give an instance of it"
+            )
         if hasattr(self.pooling, "pool"):
-            return Responses(branches, blocks, self.pooling)
+            return Responses(branches, blocks, deepcopy(self.pooling))
         return Counts.of(branches, blocks, self.pooling)
 
     def _blank(self, shape: Shape) -> Pooling:
         """The whole network before learning. Only this reads the settings, and it checks them."""
         views = self._views(shape[2])
-        k, side, overlap = checked_geometry(shape, self.patch_size, self.block_size, self.overlap)
+        side = 1 if hasattr(self.pooling, "pool") else self.block_size  # an object needs no blocks
+        k, side, overlap = checked_geometry(shape, self.patch_size, side, self.overlap)
         counts, step = checked_filter_counts(self.n_filters), self._step()
+        if step.between is not None and len(counts) == 1:
+            raise InputError("between has no effect with one layer: remove it, or add a layer")
         chain = [Branch(view, (), step).with_blank_banks(shape[2], counts, k) for view in views]
         for learner, branch in product(self._learners(), chain):
             check_counts(learner, branch)
@@ -174,7 +182,9 @@ class Cascade(Network):
         blank = self._blank(shape)
         return (len(blank.branches), blank.token_length) if blank.token_length else None
 
-    def geometry(self, shape: Shape) -> dict[str, Any]:
+    def geometry(self, shape: Shape) -> dict[str, Any] | None:
+        if hasattr(self.pooling, "pool"):
+            return None
         blocks = self._blank(shape).blocks
         return {"stride": blocks.stride, "blocks": list(blocks.grid)}
 

@@ -22,7 +22,11 @@ Learner = Callable[[Patches, int], Any]
 def learner_of(learner: Any) -> Learner:
     if callable(learner):
         return learner
-    if not isinstance(learner, str) or learner not in NAMED["learner"]:
+    if not isinstance(learner, str):
+        raise InputError(
+            f"learner={learner} is not allowed: give a name, or a function of (patches, n_filters)"
+        )
+    if learner not in NAMED["learner"]:
         raise unknown("learner", learner, NAMED["learner"])
     return resolve_name(NAMED["learner"][learner])
 

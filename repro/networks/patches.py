@@ -1,8 +1,9 @@
 """What a filter learner is given."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import reduce
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
+from itertools import count
 from math import ceil, prod
 
 import numpy as np
@@ -49,6 +50,7 @@ class Patches:
     layer: Layer
     view: int
     rng: np.random.Generator
+    _calls: Iterator[int] = field(default_factory=count)  # of `sample`
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -58,14 +60,16 @@ class Patches:
     def depth(self) -> int:
         return len(self.layer.branches[0].banks)
 
-    @property
+    @cached_property
     def views(self) -> list["Patches"]:
-        return [Patches(self.layer, view, self.rng) for view in range(len(self.layer.channels))]
+        every = range(len(self.layer.channels))
+        return [self if v == self.view else Patches(self.layer, v, self.rng) for v in every]
 
     def sample(self, n: int) -> tuple[np.ndarray, np.ndarray | None]:
         """Draw patches at random, evenly from all images and without repeats.
 
-        The draw depends only on the seed, so every view gives the patches at the same places.
+        Each call draws anew. The views' first calls give patches at the same places, as do their
+        second calls, and so on.
 
         Parameters
         ----------
@@ -86,9 +90,10 @@ class Patches:
             )
         pixels = prod(self.layer.images.shape[:3]) * self.layer.branches[0].n_maps()
         require_room(24 * min(n, pixels) * prod(self.shape), f"a sample of {n:,}", "draw fewer")
-        drawn = in_threads(lambda tile: self.draw(self.maps(tile), tile, n), self.tiles())
+        seed = self.layer.seed + 2**128 * next(self._calls)
+        drawn = in_threads(lambda tile: self.draw(self.maps(tile), tile, n, seed), self.tiles())
         patches, owners = map(np.concatenate, zip(*drawn, strict=True))
-        kept = np.random.default_rng(self.layer.seed).permutation(len(patches))[:n]
+        kept = np.random.default_rng(seed).permutation(len(patches))[:n]
         X = self._less_own_mean(patches[kept])
         return X, None if labels is None else np.asarray(labels)[owners[kept]]
 
@@ -121,9 +126,9 @@ class Patches:
 
     def tiles(self, n: int | None = None) -> list[slice]:
         """The images, or n other things of their size, in pieces whose maps are small."""
-        count, h, w, _ = self.layer.images.shape
+        n_images, h, w, _ = self.layer.images.shape
         pixels = len(self.layer.chains) * self.layer.branches[0].n_maps() * h * w
-        return slices(n or count, min(MOST_IMAGES_AT_ONCE, MOST_PIXELS_AT_ONCE // pixels))
+        return slices(n or n_images, min(MOST_IMAGES_AT_ONCE, MOST_PIXELS_AT_ONCE // pixels))
 
     def maps(self, tile: slice) -> np.ndarray:
         """What the patches of these images are cut from: (n, maps, channels, h, w)."""
@@ -131,16 +136,18 @@ class Patches:
         maps = [chain[self.view].maps(images) for chain in self.layer.chains]
         return np.concatenate([m.reshape(len(images), -1, *m.shape[1:]) for m in maps], axis=1)
 
-    def draw(self, maps: np.ndarray, tile: slice, n: int) -> tuple[np.ndarray, np.ndarray]:
+    def draw(
+        self, maps: np.ndarray, tile: slice, n: int, seed: int
+    ) -> tuple[np.ndarray, np.ndarray]:
         """A tile's share of n patches, and the image that each comes from."""
         k, margin = self.layer.k, self.layer.k // 2 * self.layer.padded
         padded = np.pad(maps, [(0, 0)] * 3 + [(margin, margin)] * 2) if margin else maps
         windows = np.moveaxis(sliding_window_view(padded, (k, k), axis=(3, 4)), 2, 4)
         total = prod(windows.shape[:4])
-        count = min(total, ceil(n * len(maps) / len(self.layer.images)))
-        rng = np.random.default_rng([self.layer.seed, tile.start])
-        chosen = np.unravel_index(rng.choice(total, count, replace=False), windows.shape[:4])
-        return windows[chosen].reshape(count, -1).astype(float), tile.start + chosen[0]
+        share = min(total, ceil(n * len(maps) / len(self.layer.images)))
+        rng = np.random.default_rng([seed, tile.start])
+        chosen = np.unravel_index(rng.choice(total, share, replace=False), windows.shape[:4])
+        return windows[chosen].reshape(share, -1).astype(float), tile.start + chosen[0]
 
     def second_moment(
         self, maps_of: Callable[[slice], np.ndarray], tiles: Iterable[slice]

@@ -26,7 +26,7 @@ PATCHES = 100_000  # z-scored patches have no exact moments, so filters learn fr
 def z_scored_pca(patches: Patches, n_filters: int) -> Bank:
     def scatter(tile: slice) -> np.ndarray:
         maps = patches.maps(tile)
-        X, _ = patches.draw(maps, tile, PATCHES)
+        X, _ = patches.draw(maps, tile, PATCHES, patches.layer.seed)
         X -= X.mean(axis=1, keepdims=True)
         X /= X.std(axis=1, keepdims=True).clip(min=_flat(maps[:, 0]).max())
         return X.T @ X

@@ -123,6 +123,6 @@ def _published_gain(results: Results, claim: dict[str, Any], ours: Difference) -
 
 def _interval(test: Difference, prefix: str) -> dict[str, Any]:
     return {
-        f"{prefix}low": rounded(test.mean - test.margin),
-        f"{prefix}high": rounded(test.mean + test.margin),
+        f"{prefix}low": rounded(max(-100.0, test.mean - test.margin)),
+        f"{prefix}high": rounded(min(100.0, test.mean + test.margin)),
     }

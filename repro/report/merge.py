@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
+from repro.experiment.code import own_code
 from repro.experiment.components import Settings
 from repro.experiment.results import Measured, Place, joined
 from repro.experiment.table import Cell, Table
@@ -87,7 +88,11 @@ def _change(provenance: dict[str, Any], cell: Cell, data_now: dict[str, str]) ->
         if fingerprint != provenance["data_fingerprint"]:
             return "the data has changed"
         now["dataset"] = before["dataset"]  # the same images, however they are described now
-    return None if before == now else "their settings have changed"
+    if before != now:
+        return "their settings have changed"
+    if "own_code" in provenance and provenance["own_code"] != own_code(cell.settings):
+        return "the code that they name has changed"
+    return None
 
 
 def comparable(before: Settings, now: Settings, first_release: bool) -> list[Settings]:

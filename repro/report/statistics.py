@@ -1,12 +1,13 @@
 """The tests behind verdicts and claims. Intervals are at 95%."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf, sqrt
 
 import numpy as np
 from scipy.special import bdtr, stdtr, stdtrit
 
 LEVEL = 0.05
+ROUNDING = 3e-4  # scores are stored to four decimals
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,12 @@ def welch(ours: np.ndarray, mean: float, std: float, n: int) -> Difference:
 def paired(differences: np.ndarray, test_to_train: float = 0) -> Difference:
     """The paired t-test. Given the ratio of the sets' sizes, Nadeau and Bengio's corrected
     resampled test, which allows for the trials sharing their images."""
-    n = len(differences)
-    return _student(
-        float(differences.mean()), sqrt(differences.var(ddof=1) * (1 / n + test_to_train)), n - 1
-    )
+    n, mean = len(differences), float(differences.mean())
+    test = _student(mean, sqrt(differences.var(ddof=1) * (1 / n + test_to_train)), n - 1)
+    if np.ptp(differences) < ROUNDING:
+        # Accuracies are counts, so a few trials may tie by chance. The sign test needs no spread.
+        return replace(test, p=2.0 ** (1 - n) if abs(mean) > ROUNDING else 1.0)
+    return test
 
 
 def mcnemar(wins: int, losses: int, n_test: int) -> Difference:

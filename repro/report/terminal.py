@@ -37,6 +37,8 @@ def _geometry(results: Results, shown: Collection[Place]) -> Grid:
         for (row, *values), columns in lines.items()
     ]
     header = ["Method", "Block stride", "Blocks", "Features"]
+    if not any(stride for _, stride, *_ in lines):
+        header, body = header[::3], [Line(line.cells[::3]) for line in body]
     return Grid("geometry", "Geometry on these images.", header, body)
 
 

@@ -62,7 +62,7 @@ def _image_and_heat(plain: Any, heated: Any, explanation: "Explanation") -> None
         drawn = heated.imshow(heat, cmap="RdBu_r", vmin=-most, vmax=most, interpolation="nearest")
         grey = image[:, : heat.shape[1]].mean(axis=2)
         heated.imshow(grey, cmap="gray", alpha=0.2, interpolation="nearest")
-        heated.figure.colorbar(drawn, ax=heated, shrink=0.8, label="added to the score, a pixel")
+        heated.figure.colorbar(drawn, ax=heated, shrink=0.8, label="each pixel's part in the score")
     plain.set_axis_off()
     heated.set_axis_off()
 
