@@ -18,6 +18,7 @@ RELEASE = "55609b4"
 ROOT = Path(__file__).parents[1]
 SMALL = "dataset.size=12 trials=1"  # the same kernels on little work
 ORL, ETH = "table=orl columns=[200] trials=3", "table=eth80 columns=[1000] trials=1"
+RELEASED_ROWS = "rows=[pcanet,tfnet,hybridnet,hybridnet-softmax,attn-hybridnet]"
 TARGETS = {
     "AVX2": {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+bmi,+popcnt"},
     "generic": {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""},
@@ -109,7 +110,7 @@ def release_attention() -> None:
         for install in old, new:
             install.read("mnist_regenerated", "dataset.variation=rot")
         small = "dataset.n_train=100 split.train=100 dataset.n_test=10"
-        _compare([old, new], "table=mnist_regenerated columns=[rot]", 1.5, small)
+        _compare([old, new], f"table=mnist_regenerated columns=[rot] {RELEASED_ROWS}", 1.5, small)
 
 
 def targets() -> None:
