@@ -76,7 +76,9 @@ class Method:
         rows = min(n_test, MOST_FEATURE_ROWS)
         held = n_train + rows if by_gram and not self.direct else max(n_train, 2 * rows)
         features = network.feature_bytes(shape, held) if explicit or not self.direct else 0
-        classifiers = sum(classifier.fit_bytes(*sizes) for classifier in self.classifiers.values())
+        # Classifiers train in turn. One that has finished keeps only its weights.
+        *others, largest = sorted(model.fit_bytes(*sizes) for model in self.classifiers.values())
+        classifiers = largest + sum(min(own, 4 * sizes[1] * (n_classes + 16)) for own in others)
         scores = 16.0 * n_test * n_classes * len(self.classifiers)
         parts = {"the Gram matrix": gram, "the features": features}
         if self.direct:  # the features are gone before the Gram matrix is made
