@@ -173,7 +173,7 @@ def test_the_heat_map_adds_up_to_the_score_and_finds_the_mark(both, rng, choice)
     out = both("inspect", "model=m", "images=photos/bee", "count=2", "output=why.svg").out
     sums = re.findall(r"bee, with a score of (\S+) = (\S+) from the blocks \+ (\S+)", out)
     assert np.array(sums, float) @ [1, -1, -1] == pytest.approx([0, 0], abs=1e-4)
-    assert "added to the score" in Path("why.svg").read_text()
+    assert "part in the score" in Path("why.svg").read_text()
 
 
 def test_a_loaded_model_is_a_scikit_learn_classifier(both, photos):

@@ -12,7 +12,7 @@ from repro.classify import svm
 from repro.cli import config
 from repro.data.dataset import Dataset
 from repro.model import file
-from repro.model.model import STORABLE, Model
+from repro.model.model import STORABLE, Model, model_settings
 from tests.conftest import records
 from tests.samples import save, textures, write_class_folders
 
@@ -41,7 +41,7 @@ def test_a_loaded_model_predicts_identically(overrides, most_gram_samples, rng, 
     settings = config.compose("fit", ["dataset.path=x", "model=x", *overrides])
     images = rng.integers(256, size=(64, 16, 18, 3), dtype=np.uint8)
     data = Dataset.named(images[:24], np.arange(24) % 3)
-    fitted = Model.fit({k: settings[k] for k in STORABLE}, data, np.arange(24), settings["seed"])
+    fitted = Model.fit(model_settings(settings), data, np.arange(24), settings["seed"])
     file.save(fitted, Path("model"))
     assert file.load(Path("model")).predict(images) == fitted.predict(images)
     assert len(set(fitted.predict(images[24:]))) > 1

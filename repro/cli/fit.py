@@ -29,9 +29,9 @@ def main(arguments: list[str]) -> None:
     require_integer("seed", settings["seed"], 0, 2**32 - 1)
     for key in map(key_of, arguments):
         if settings.get("transformer") and key.startswith("network."):
-            raise InputError(
-                f"{key} has no effect on this network: remove it, or name it under transformer."
-            )
+            if settings["transformer"].get("name") == "images":
+                raise InputError(f"{key} has no effect, as this network chooses its own: remove it")
+            raise InputError(f"{key} has no effect: this network's settings are transformer.KEY=")
     import numpy as np
 
     from repro.data.loading import load_dataset
