@@ -1,5 +1,6 @@
 """The one route from images to scores, and what its parts say of themselves."""
 
+import sys
 import warnings
 from pathlib import Path
 
@@ -136,11 +137,15 @@ def test_fit_starts_afresh_for_a_component_of_another_kind(repro, photos, overri
     assert "overwrite" in repro.refuses("fit", "dataset.path=photos", "model=photos/ant/00.png")
 
 
-def test_a_kept_cell_goes_when_its_own_code_changes(repro, noisy):
+def test_a_kept_cell_goes_when_its_own_code_changes(repro, noisy, monkeypatch):
     code = "class Rows:\n fit = lambda s, X, y: s\n transform = lambda s, X: X[:, {}]\n"
     table = *noisy, "+table.rows.own={transformer:{_target_:edited.Rows}}"
     Path("edited.py").write_text(code.format(0))
     folder = repro.run(*table, "rows=own")
+    # A new process has not yet looked in the working folder.
+    monkeypatch.setattr(sys, "path", [entry for entry in sys.path if entry != str(Path.cwd())])
+    monkeypatch.delitem(sys.modules, "edited")
+    source.forget()
     assert "Left out" not in repro("run", *table, "rows=pixels")
     Path("edited.py").write_text(code.format(-1))
     source.forget()  # as a new process would

@@ -22,7 +22,7 @@ from repro.classify.regression.blocks import Rows
 from repro.classify.regression.heads import Readout, judgeable, probabilities
 from repro.classify.regression.similarity import Cosines
 from repro.errors import InputError, unknown
-from repro.networks.checks import as_images, as_labels, seed_of
+from repro.networks.checks import as_images, as_images_like, as_labels, seed_of
 from repro.part import Arrays, Shape
 from repro.resources import serial_blas, slices
 
@@ -183,12 +183,7 @@ class AutoNet(Classifier, ClassifierMixin, BaseEstimator):
     def scores(self, X: Any) -> np.ndarray:
         """(n, classes); the largest names the class."""
         check_is_fitted(self, "readout_")
-        images = as_images(X)
-        if images.shape[1:] != self.image_shape_:
-            raise InputError(
-                f"images have shape {images.shape[1:]}, but AutoNet was fitted on "
-                f"{self.image_shape_}: resize them to match"
-            )
+        images = as_images_like(X, self.image_shape_, "AutoNet")
 
         def score(part: slice) -> np.ndarray:
             cosines = {key: source.against(images[part]) for key, source in self.sources_.items()}

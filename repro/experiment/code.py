@@ -14,17 +14,21 @@ BOOKKEEPING = (
 )
 
 
-def cell_code(settings: Settings) -> str:
-    """Names the code that one cell runs, so an edit to another network leaves it as it is."""
+def _findable_targets(settings: Settings) -> list[str]:
     named = list(map(str, targets(settings)))
     if not all(target.startswith("repro.") for target in named):
         search_working_folder()
-    return fingerprint(*TRIAL_CODE, *named, without=BOOKKEEPING)
+    return named
+
+
+def cell_code(settings: Settings) -> str:
+    """Names the code that one cell runs, so an edit to another network leaves it as it is."""
+    return fingerprint(*TRIAL_CODE, *_findable_targets(settings), without=BOOKKEEPING)
 
 
 def own_code(settings: Settings) -> str | None:
     """Names what a cell runs from outside the package, if anything."""
-    own = [target for target in targets(settings) if not str(target).startswith("repro.")]
+    own = [target for target in _findable_targets(settings) if not target.startswith("repro.")]
     return fingerprint(*own)[:12] if own else None
 
 

@@ -9,8 +9,7 @@ from sklearn import get_config
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from repro.errors import InputError
-from repro.networks.checks import as_images, check_scale
+from repro.networks.checks import as_images, as_images_like, check_scale
 from repro.networks.gram import Gram
 from repro.part import Arrays, Part, Shape
 from repro.resources import serial_blas
@@ -149,13 +148,7 @@ class Network(Part, TransformerMixin, BaseEstimator):
 
     def _like_fitted(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "image_shape_")
-        images = as_images(X)
-        if images.shape[1:] != self.image_shape_:
-            raise InputError(
-                f"images have shape {images.shape[1:]}, but the network was fitted on "
-                f"{self.image_shape_}: resize them to match"
-            )
-        return images
+        return as_images_like(X, self.image_shape_, "the network")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

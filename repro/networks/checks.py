@@ -46,6 +46,17 @@ def _stacked(images: Any) -> list[np.ndarray]:
     return arrays
 
 
+def as_images_like(images: Any, shape: Shape, fitted: str) -> np.ndarray:
+    """`as_images`, of the shape that the `fitted` thing saw."""
+    array = as_images(images)
+    if array.shape[1:] != shape:
+        raise InputError(
+            f"images have shape {array.shape[1:]}, but {fitted} was fitted on {shape}: "
+            "resize them to match"
+        )
+    return array
+
+
 def check_scale(images: np.ndarray) -> None:
     """Refuse training images so faint that float32 would make them all black."""
     if images.dtype.kind == "f" and 0 < float(max(images.max(), -images.min())) < 1 / LARGEST_PIXEL:
