@@ -10,7 +10,7 @@ import zlib
 import numpy as np
 from scipy import sparse
 
-from repro.kernels.byte_gram import HAS_BYTE_PRODUCTS, byte_gram
+from repro.kernels.byte_gram import Levels, byte_gram
 from repro.kernels.filtering import hash_codes, respond
 from repro.kernels.gram import map_gram
 from repro.kernels.moments import PatchSums
@@ -40,7 +40,8 @@ def _layouts(rng):
 def histogram_gram(rng):
     for codes, corners, bins in _layouts(rng):
         layout = len(codes), 0, corners, 3, bins, np.arange(10)
-        both = byte_gram(codes[None], *layout) if HAS_BYTE_PRODUCTS else map_gram(codes, *layout)
+        as_bytes = Levels.of(np.arange(10), 3, bins)
+        both = byte_gram(codes[None], *layout) if as_bytes else map_gram(codes, *layout)
         yield from (np.tril(both[0]), both[1])
 
 

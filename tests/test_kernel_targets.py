@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -12,6 +13,10 @@ from tests.conftest import ROOT
 from tests.kernel_probe import checksums
 
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma"}
+SKYLAKE = {  # AVX-512 without the instructions for bytes
+    "NUMBA_CPU_NAME": "skylake-avx512",
+    "NUMBA_CPU_FEATURES": "+avx,+avx2,+fma,+avx512f,+avx512bw,+avx512vl,+avx512dq",
+}
 GENERIC = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
 
 
@@ -28,9 +33,14 @@ def test_no_kernel_leaves_its_arrays():
 
 
 @pytest.mark.parametrize(
-    ("target", "probes"), [(AVX2, ["filtering", "histogram_gram"]), (GENERIC, ["filtering"])]
+    ("target", "probes"),
+    [
+        (SKYLAKE, ["histogram_gram"]),
+        (AVX2, ["filtering", "histogram_gram"]),
+        (GENERIC, ["filtering"]),
+    ],
 )
 def test_other_processors_give_the_same_responses_and_codes(target, probes):
-    if target is AVX2 and not has_features("avx2", "fma"):
-        pytest.skip("this processor cannot run AVX2")
+    if not has_features(*re.findall(r"\w+", target["NUMBA_CPU_FEATURES"])):
+        pytest.skip(f"this processor cannot run code for {target['NUMBA_CPU_NAME']}")
     assert checksums_under(target, *probes) == checksums(*probes)

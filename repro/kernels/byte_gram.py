@@ -1,6 +1,6 @@
 """Inner products of pooled features as 8-bit integers, where the processor multiplies those.
 
-Each count's value is rounded to a level from 0 to 255. Histograms stay exact. For other poolings
+Each count's value is rounded to a level of one byte. Histograms stay exact. For other poolings
 the length of each image's rounding error is measured too, which bounds every distance.
 
 The instruction multiplies unsigned bytes by signed ones, so training images' levels are stored less
@@ -27,13 +27,22 @@ from repro.kernels.simd import (
     whole_vectors,
     zeros,
 )
-from repro.kernels.simd_bytes import HAS_BYTE_PRODUCTS, dot_fours, interleave, load_lanes
+from repro.kernels.simd_bytes import (
+    HAS_BYTE_PRODUCTS,
+    LARGEST_FACTOR,
+    REGISTER_BITS,
+    dot_fours,
+    interleave,
+    load_lanes,
+)
 from repro.kernels.vector import BYTE_LANES
 
 TILE = 2 * BYTE_LANES  # training images in a sparse product's table
 ROWS = 6  # images in a dense product's tile, whose sums fill 24 registers
 # Either table then has 256 kB at most, and stays in the level-2 cache.
 DENSE_BLOCKS, SPARSE_BINS = 256, 2048
+# With narrower registers the sparse product spills them, and `map_gram` is faster.
+MOST_BINS = 256 if REGISTER_BITS == 512 else DENSE_BINS
 ERROR_UNITS = 128  # in one level
 OFFSET = np.uint8(128)
 
@@ -52,10 +61,10 @@ class Levels:
         values = checks.count_values(values, checks.integer("a block's side", side, 1)).astype(
             float
         )
-        small = bins <= 256 and len(values) <= LEVELS
+        small = bins <= MOST_BINS and len(values) <= LEVELS
         if not (HAS_BYTE_PRODUCTS and small and values.min() >= 0 and 0 < values.max() < np.inf):
             return None
-        whole = values.max() <= 255 and np.array_equal(values, values.round())
+        whole = values.max() <= LARGEST_FACTOR and np.array_equal(values, values.round())
         step = 1.0 if whole else _best_step(tuple(values), bins)
         levels = (values / step).round()
         tables = np.zeros((2, LEVELS), np.uint8)
@@ -74,7 +83,7 @@ class Levels:
 def _best_step(table: tuple[float, ...], bins: int) -> float:
     """The step that rounds small counts best: they are common, the more so in many bins."""
     values = np.array(table)
-    steps = values.max() / np.linspace(255, 128, 4096)
+    steps = values.max() / np.linspace(LARGEST_FACTOR, LARGEST_FACTOR // 2 + 1, 4096)
     errors = values[1:] - (values[1:] / steps[:, None]).round() * steps[:, None]
     frequency = np.arange(1.0, len(values)) ** (-1 if bins <= DENSE_BINS else -2)
     return float(steps[np.argmin(errors**2 @ frequency)])

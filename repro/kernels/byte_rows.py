@@ -3,10 +3,18 @@
 from typing import Any
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from repro.kernels.compiler import inline, keep_small, kernel
-from repro.kernels.simd import LANES, item, load, prefetch, splat, splat_rows, store
-from repro.kernels.simd_bytes import dot_fours, load_lanes, look_up, nonzero_lanes, one_hot
+from repro.kernels.simd import LANES, item, load, nonzero_bits, prefetch, splat, splat_rows, store
+from repro.kernels.simd_bytes import (
+    HAS_VBMI,
+    dot_fours,
+    load_lanes,
+    look_up,
+    nonzero_lanes,
+    one_hot,
+)
 from repro.kernels.vector import BYTE_LANES
 
 DENSE_BINS = 16
@@ -68,6 +76,29 @@ def fill_dense(
         _weigh(rows, at, stop, tables, totals, i)
 
 
+@inline
+def _list_at_once(counts: Any, low: int, levels: Any, slots: Any, filled: int) -> int:
+    """Append the bins in use among one vector of counts, and return the lists' new length."""
+    found, places, count = nonzero_lanes(load(counts, low))
+    store(levels, filled, found)
+    store(slots, filled, places + splat_rows(np.uint16(low), 2))
+    return filled + count
+
+
+@inline
+def _list_in_turn(counts: Any, low: int, levels: Any, slots: Any, filled: int) -> int:
+    bits = nonzero_bits(load(counts, low))
+    while bits:
+        slot = low + np.int64(trailing_zeros(bits))
+        bits &= bits - np.uint64(1)
+        levels[np.uint64(filled)], slots[np.uint64(filled)] = item(counts, slot), slot
+        filled += 1
+    return filled
+
+
+_list_bins = _list_at_once if HAS_VBMI else _list_in_turn
+
+
 @kernel
 def fill_sparse(
     codes: Any, corners: Any, side: int, tables: Any, counts: Any, rows: Any, totals: Any
@@ -91,11 +122,8 @@ def fill_sparse(
                     counts[np.uint64(block), item(codes, at + item(corners, block))] += ONE
         start = filled
         for low in range(0, len(corners) * bins, BYTE_LANES):
-            found, places, count = nonzero_lanes(load(counts, low))
+            filled = _list_bins(counts, low, levels, slots, filled)
             store(counts, low, splat(NONE))
-            store(levels, filled, found)
-            store(slots, filled, places + splat_rows(np.uint16(low), 2))
-            filled += count
         store(levels, filled, splat(NONE))
         store(slots, filled, splat(np.uint16(0)))
         _weigh(levels, start, filled, tables, totals, i)

@@ -1,5 +1,7 @@
-"""Operations on vectors of bytes. They compile only where `HAS_BYTE_PRODUCTS`: on x86 from Ice Lake
-and Zen 4 on."""
+"""Operations on vectors of bytes. They compile only where `HAS_BYTE_PRODUCTS`: on x86 with AVX2.
+
+From Ice Lake and Zen 4 on, most are one instruction. Older processors take a few.
+"""
 
 from typing import Any
 
@@ -10,9 +12,27 @@ from numba.extending import intrinsic
 from repro.kernels.compiler import has_features
 from repro.kernels.vector import BYTE_LANES, LANES, Vector, address, call, joined, shuffle
 
-HAS_BYTE_PRODUCTS = has_features("avx512bw", "avx512vnni", "avx512vbmi", "avx512vbmi2")
+HAS_BYTE_PRODUCTS = has_features("avx2")
+HAS_VNNI = has_features("avx512bw", "avx512vnni")
+HAS_VBMI = has_features("avx512bw", "avx512vbmi", "avx512vbmi2")
+REGISTER_BITS = 512 if has_features("avx512bw") else 256
+# Of the unsigned bytes in `dot_fours`. Without VNNI, two products must fit in 16 bits.
+LARGEST_FACTOR = 255 if HAS_VNNI else 127
 
 _BYTES, _WORDS = ir.VectorType(ir.IntType(8), BYTE_LANES), ir.VectorType(ir.IntType(32), LANES)
+
+
+def _by_register(builder: Any, instruction: str, bits: int, *vectors: Any) -> Any:
+    """An x86 instruction on vectors of 512 bits, whose result has lanes of `bits`."""
+    name = f"avx512.{instruction}.512" if REGISTER_BITS == 512 else f"avx2.{instruction}"
+    result = ir.VectorType(ir.IntType(bits), REGISTER_BITS // bits)
+    count = vectors[0].type.count
+    lanes = count * REGISTER_BITS // 512
+    parts = (
+        [shuffle(builder, range(first, first + lanes), vector) for vector in vectors]
+        for first in range(0, count, lanes)
+    )
+    return joined(builder, [call(builder, f"llvm.x86.{name}", result, *part) for part in parts])
 
 
 @intrinsic(prefer_literal=True)
@@ -43,14 +63,26 @@ def look_up(_: Any, indices: Any, low: Any, high: Any) -> Any:
     """For each lane, an entry of the table of 128 whose halves are `low` and `high`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return call(builder, "llvm.x86.avx512.vpermi2var.qi.512", _BYTES, args[1], args[0], args[2])
+        indices, low, high = args
+        if HAS_VBMI:
+            return call(builder, "llvm.x86.avx512.vpermi2var.qi.512", _BYTES, low, indices, high)
+        found = _BYTES(None)
+        for first in range(0, 2 * BYTE_LANES, 16):  # each sixteen entries replace those before
+            entries = shuffle(builder, [first + lane % 16 for lane in range(BYTE_LANES)], low, high)
+            reached = builder.icmp_signed(">", indices, _BYTES([first - 1] * BYTE_LANES))
+            picked = _by_register(builder, "pshuf.b", 8, entries, indices)
+            found = builder.select(reached, picked, found)
+        return found
 
     return indices(indices, low, high), emit
 
 
 @intrinsic
 def nonzero_lanes(_: Any, vector: Any) -> Any:
-    """The lanes that are not zero, moved to the front; where they were (uint16); and how many."""
+    """The lanes that are not zero, moved to the front; where they were (uint16); and how many.
+
+    Only where `HAS_VBMI`.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         zero, word = _BYTES(None), ir.IntType(64)
@@ -106,10 +138,19 @@ def dot_fours(_: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
                 builder, [(part * LANES + lane) % count for lane in range(LANES)], vector
             )
 
-        parts = [
-            call(builder, "llvm.x86.avx512.vpdpbusd.512", _WORDS, *(words(v, part) for v in args))
-            for part in range(sums.lanes // LANES)
-        ]
-        return joined(builder, parts)
+        def add_products(total: Any, *factors: Any) -> Any:
+            if HAS_VNNI:
+                return call(builder, "llvm.x86.avx512.vpdpbusd.512", _WORDS, total, *factors)
+            of_bytes, of_pairs = (
+                ("pmaddubs.w", "pmaddw.d") if REGISTER_BITS == 512 else ("pmadd.ub.sw", "pmadd.wd")
+            )
+            pairs = _by_register(
+                builder, of_bytes, 16, *(builder.bitcast(f, _BYTES) for f in factors)
+            )
+            ones = pairs.type([1] * pairs.type.count)
+            return builder.add(total, _by_register(builder, of_pairs, 32, pairs, ones))
+
+        parts = range(sums.lanes // LANES)
+        return joined(builder, [add_products(*(words(v, part) for v in args)) for part in parts])
 
     return sums(sums, unsigned, signed), emit
