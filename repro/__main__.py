@@ -1,6 +1,19 @@
+"""The `repro` command as a process of its own."""
+
+import gc
 import sys
 
 from repro.cli import main
 
+
+def run() -> None:
+    # Importing the libraries and compiling make millions of objects and little garbage. At its
+    # usual pace the collector spends a second on them, and some more at exit.
+    gc.set_threshold(50_000)
+    status = main()
+    gc.freeze()
+    sys.exit(status)
+
+
 if __name__ == "__main__":
-    sys.exit(main())
+    run()

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PIL import Image
+from sklearn.datasets import load_digits
 
 from repro.cli import config
 from repro.data.loading import load_dataset
@@ -25,6 +26,12 @@ def dataset(name, *overrides):
 
 def means(folder):
     return {(r["row"], r["column"]): float(r["mean"]) for r in records(folder / "table.csv")}
+
+
+def test_the_digits_are_scikit_learns():
+    ours, theirs = dataset("digits", "dataset.size=8"), load_digits()
+    assert np.array_equal(np.rint(ours.images.squeeze() / 255 * 16), theirs.images)
+    assert np.array_equal(ours.labels, theirs.target)
 
 
 def write_feret(subjects):

@@ -65,4 +65,4 @@ def test_light_commands_load_no_numerical_library(arguments):
 def test_a_rerun_with_everything_stored_loads_no_kernel(undisturbed):
     modules = imported(*LONG, "output_dir=undisturbed")
     assert "numpy" in modules
-    assert "numba" not in modules
+    assert not {"numba", "sklearn"} & modules

@@ -109,7 +109,7 @@ def fill_sparse(
     """
     keep_small()
     (n, h, w), bins, (levels, slots, starts) = codes.shape, counts.shape[1], rows
-    filled = 0
+    filled = np.int64(0)  # a literal would compile the parts below twice
     for i in range(n):
         for y in range(side):  # a few blocks of many images are too scattered for the hardware
             prefetch(codes, ((i + AHEAD) * h + y) * w + item(corners, 0))
