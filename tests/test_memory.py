@@ -44,6 +44,7 @@ def noise(n, side, channels=2):
         (SMALL | {"name": "hybridnet"}, "attention", 60, 32),
         (SMALL | {"name": "hybridnet", "pyramid": [4, 1]}, "softmax", 100, 24),
         (SMALL | {"name": "pcanet", "pyramid": [4, 1], "cell_components": 9}, "svm", 500, 16),
+        (SMALL | {"name": "pcanet", "pyramid": [4, 1]}, "svm", 300, 16),
         (SMALL | {"name": "pcanet-plus"}, "nearest", 100, 48),
         (SMALL | {"name": "pcanet-ii"}, "svm", 100, 48),
         ({"name": "deep-nmf", "sizes": [8, 4], "iterations": 2}, "nearest", 200, 48),
@@ -83,6 +84,13 @@ def test_nearest_neighbour_on_many_small_images_fits_in_2_gb():
     method = Method(AS_GIVEN, {"name": "pixels"}, {"": {"name": "ridge"}}, noise(1, 16, 1))
     with pytest.raises(InputError, match=r"raise memory_gb, or .*fewer images"):
         working_limits([method], 15_000, 15_000, 10, 30_000 * 256, Limits(2, 2 * GB))
+
+
+def test_an_unreduced_pyramid_trains_an_svm_on_all_of_cifar_in_12_gb():
+    network = SMALL | {"name": "pcanet", "n_filters": [40, 8], "pyramid": [4, 2, 1]}
+    method = Method(AS_GIVEN, network, {"": {"name": "svm"}}, noise(1, 32, 3))
+    left = working_limits([method], 50_000, 10_000, 10, 60_000 * 32 * 32 * 3, Limits(1, 12 * GB))
+    assert 0 < left.memory < 2 * GB
 
 
 def test_views_are_made_in_pieces_or_refused_at_once(monkeypatch):

@@ -16,6 +16,7 @@ from repro.classify.inner_product import NearestNeighbour
 from repro.experiment import method as method_module
 from repro.experiment.contributions import heat_map
 from repro.experiment.method import AS_GIVEN, Method
+from repro.kernels import scaled_counts
 from repro.networks.gram import Gram
 from tests.conftest import records
 from tests.samples import textures, write_class_folders
@@ -57,6 +58,17 @@ def test_fit_scores_what_run_scores(repro, network):
     printed = repro("fit", "dataset.path=split", "model=model", f"network={network}")
     assert float(trial["accuracy"]) < 100
     assert f"{float(trial['accuracy']):.2f}%" in printed
+
+
+@pytest.mark.parametrize("floats_at_once", [1, 2000, 10**6])
+def test_a_pyramid_kept_as_counts_trains_the_same_svm(floats_at_once, monkeypatch):
+    monkeypatch.setattr(svm, "MOST_GRAM_SAMPLES", 0)
+    monkeypatch.setattr(scaled_counts, "FLOATS_AT_ONCE", floats_at_once)
+    method = method_of(PYRAMID, {"": HEADS["svm"]}).fit(TRAIN, KNOWN)
+    compact, features = method.network.compact_features(TRAIN), method.network.features(TRAIN)
+    assert compact.counts.nbytes == features.nbytes / 4
+    assert_array_equal(compact[:], features)
+    assert_array_equal(method.classifiers[""].coef_, svm.LinearSVM().fit(features, KNOWN).coef_)
 
 
 def test_a_tie_goes_to_the_first_training_sample():

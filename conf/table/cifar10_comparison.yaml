@@ -26,6 +26,9 @@ table:
       label: PCANet, 40 filters, 1,280 components
       network: {name: pcanet, n_filters: [40, 8], cell_components: 1280}
       published: {all: 77.14}
+    pcanet-unreduced:
+      label: PCANet, 40 filters, no reduction
+      network: {name: pcanet, n_filters: [40, 8], cell_components: null}
     kmeans:
       label: K-means (tri), 1,600 centroids
       transformer: {name: kmeans}
@@ -36,6 +39,7 @@ table:
       classifier: {name: kernel-ridge, mirrored: true}
   claims:
     hybrid-pca: {text: HybridNet beats PCANet, better: hybridnet, worse: pcanet}
+    reduction: {text: The reduction costs accuracy, better: pcanet-unreduced, worse: pcanet-1280}
     attention: {text: Attention beats HybridNet, better: attn-hybridnet, worse: hybridnet}
   notes:
     patchnet: >-

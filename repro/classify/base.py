@@ -25,6 +25,7 @@ class Classifier(Part):
     scores_are: ClassVar[str] = "outputs of a linear classifier"
     needs_train_gram: ClassVar[bool] = True  # or only the test images' products and the squares
     predicts_nearest_label: ClassVar[bool] = False  # which a network can find without scores
+    fits_compact_features: ClassVar[bool] = False  # `fit` takes `Network.compact_features`
     classes_: np.ndarray
     choices_: dict[str, Any]  # only if `fit` chooses something
 

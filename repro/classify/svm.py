@@ -13,6 +13,7 @@ from sklearn.utils.extmath import row_norms
 from repro.classify.base import Combined, Contributions, Products
 from repro.classify.inner_product import DualClassifier
 from repro.errors import InputError, require_positive
+from repro.kernels.scaled_counts import ScaledCounts
 from repro.kernels.svm import solve, solver_bytes
 from repro.networks.gram import Gram
 
@@ -29,6 +30,7 @@ class LinearSVM(DualClassifier):
     random_state: int = 0
 
     stored = ("classes", "dual", "offset", "coef")  # type: ignore[assignment]
+    fits_compact_features = True
 
     def __post_init__(self) -> None:
         self.C = require_positive("classifier.C", self.C)
@@ -49,11 +51,15 @@ class LinearSVM(DualClassifier):
         return self
 
     def fit(self, X: Any, y: np.ndarray) -> Self:
-        X = _as_features(X)
-        if sparse.issparse(X) and not X.has_canonical_format:
-            X = X.copy()
-            X.sum_duplicates()  # or the rows' norms would be wrong
-        self.coef_ = self._solve(X, row_norms(X, squared=True), y)
+        if isinstance(X, ScaledCounts):
+            squares = np.concatenate([row_norms(X[b], squared=True) for b in X.batches(len(y))])
+        else:
+            X = _as_features(X)
+            if sparse.issparse(X) and not X.has_canonical_format:
+                X = X.copy()
+                X.sum_duplicates()  # or the rows' norms would be wrong
+            squares = row_norms(X, squared=True)
+        self.coef_ = self._solve(X, squares, y)
         return self
 
     def scores(self, X: Any) -> np.ndarray:

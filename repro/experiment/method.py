@@ -76,6 +76,9 @@ class Method:
         rows = min(n_test, MOST_FEATURE_ROWS)
         held = n_train + rows if by_gram and not self.direct else max(n_train, 2 * rows)
         features = network.feature_bytes(shape, held) if explicit or not self.direct else 0
+        if self._is_compact(n_train):
+            tested = network.feature_bytes(shape, 2 * rows)
+            features = max(network.compact_bytes(shape, n_train), tested)
         # Classifiers train in turn. One that has finished keeps only its weights.
         *others, largest = sorted(model.fit_bytes(*sizes) for model in self.classifiers.values())
         classifiers = largest + sum(min(own, 4 * sizes[1] * (n_classes + 16)) for own in others)
@@ -121,6 +124,10 @@ class Method:
         keys = [k for k, c in self.classifiers.items() if self.gram_only or c.uses_gram(n_train)]
         return keys, [key for key in self.classifiers if key not in keys]
 
+    def _is_compact(self, n_train: int) -> bool:
+        by_gram, _ = self._routes(n_train)
+        return not by_gram and all(c.fits_compact_features for c in self.classifiers.values())
+
     def _with_train(self, by_gram: list[str]) -> bool:
         return self.gram_only or any(self.classifiers[key].needs_train_gram for key in by_gram)
 
@@ -135,11 +142,12 @@ class Method:
         """Returns the scores of the `first` test images, by the classifiers that got them free."""
         with self._timed(self.classifiers, "fit"):
             self.network.fit(train, labels)
-        (by_gram, explicit), features = self._routes(len(train)), None
+        (by_gram, explicit), network, features = self._routes(len(train)), self.network, None
         self.n_features = self.network.n_features(self.shape)
         if explicit or not self.direct:
             with self._timed(explicit if self.direct else self.classifiers, "fit"):
-                features = self.network.features(train)
+                compact = self._is_compact(len(train))
+                features = (network.compact_features if compact else network.features)(train)
             self.n_features = int(np.prod(features.shape[1:]))
         for key in explicit:
             with self._timed([key], "fit"):

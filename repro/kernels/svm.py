@@ -4,12 +4,15 @@ The objective and the shrinking rule are liblinear's (Hsieh et al., 2008), for t
 without a bias. Solving sixteen together reads each sample once instead of sixteen times.
 """
 
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from repro.kernels import checks
+from repro.kernels.scaled_counts import ScaledCounts
 from repro.kernels.simd import (
     LANES,
     fma,
@@ -28,6 +31,9 @@ from repro.resources import in_threads, slices
 SPARSE, DENSE, GRAM = range(3)
 AHEAD = 48  # entries of a sparse row whose weights are fetched in advance
 
+Samples = tuple[int, np.ndarray, np.ndarray, np.ndarray]  # layout, data, indices, indptr
+Batches = Callable[[np.ndarray], Iterable[tuple[Samples, np.ndarray]]]  # of an epoch's order
+
 
 def solve(
     X: Any,
@@ -41,10 +47,10 @@ def solve(
 ) -> tuple[np.ndarray, bool]:
     """Weights (features, classes) for targets `signs` (n, classes), and whether all converged.
 
-    X holds the samples, dense or sparse, or their Gram matrix; the weights are then the signed
-    dual variables. `squares` are the samples' squared norms.
+    X holds the samples (dense, sparse or `ScaledCounts`), or their Gram matrix; the weights are
+    then the signed dual variables. `squares` are the samples' squared norms.
     """
-    samples, (n, length) = _samples(X, is_gram), X.shape
+    batches, (n, length) = _batches(X, is_gram), X.shape
     signs = checks.array("signs", signs, float, n, None)
     squares = checks.array("squares", squares, float, n)
 
@@ -59,14 +65,14 @@ def solve(
                 break
             checks_all = active.all(axis=0) & np.isinf(shrink_above)
             solving = active.any(axis=0)
-            lowest, highest = _epoch(
-                samples, order, own, squares, 0.5 / C, shrink_above, active, alpha, weights
-            )
+            state = shrink_above, active, alpha, weights
+            ranges = np.array([_epoch(*b, own, squares, 0.5 / C, *state) for b in batches(order)])
+            lowest, highest = ranges[:, 0].min(axis=0), ranges[:, 1].max(axis=0)
             settled = solving & (highest - lowest <= tolerance)
             # A class is done once it has settled with no sample left out.
             active[:, settled] = ~(checks_all | active.all(axis=0))[settled]
             shrink_above = np.where(settled | (highest <= 0), np.inf, highest)
-        table = weights.reshape(-1, LANES) if samples[0] == SPARSE else weights.reshape(LANES, -1).T
+        table = weights.reshape(-1, LANES) if sparse.issparse(X) else weights.reshape(LANES, -1).T
         return table[:, : own.shape[1]], not active.any()
 
     tables, converged = zip(*in_threads(solve_some, slices(signs.shape[1], LANES)), strict=True)
@@ -78,7 +84,25 @@ def solver_bytes(length: int, n_classes: int) -> int:
     return 4 * length * (-(-n_classes // LANES) * LANES + n_classes)
 
 
-def _samples(X: Any, is_gram: bool) -> tuple[int, np.ndarray, np.ndarray, np.ndarray]:
+def _batches(X: Any, is_gram: bool) -> Batches:
+    if isinstance(X, ScaledCounts):
+        return partial(_expanded, X)
+    samples = _samples(X, is_gram)
+    return lambda order: [(samples, order)]
+
+
+def _expanded(X: ScaledCounts, order: np.ndarray) -> Iterator[tuple[Samples, np.ndarray]]:
+    """A few rows at a time as floats. Only their own starts are valid, and only those are read."""
+    (n, length), no_indices = X.shape, np.empty(0, np.int32)
+    starts = np.zeros(n, np.int64)
+    for batch in X.batches(len(order)):
+        rows = order[batch]
+        starts[rows] = np.arange(len(rows)) * length
+        data = checks.array("the samples", X[rows], np.float32, len(rows), length).ravel()
+        yield (DENSE, data, no_indices, starts), rows
+
+
+def _samples(X: Any, is_gram: bool) -> Samples:
     checks.require(len(X.shape) == 2, f"the samples have shape {X.shape}, not (n, features)")
     n, length = X.shape
     if not sparse.issparse(X):
@@ -118,7 +142,7 @@ def _sparse_scores(data: Any, indices: Any, start: int, stop: int, weights: Any)
 
 @kernel
 def _epoch(
-    samples: tuple[int, np.ndarray, np.ndarray, np.ndarray],
+    samples: Samples,
     order: np.ndarray,
     signs: np.ndarray,
     squares: np.ndarray,
@@ -130,9 +154,8 @@ def _epoch(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Update `active`, `alpha` (n, classes) and the flat `weights` in place.
 
-    `samples` is (layout, data, indices, indptr). Weights are (features, 16) for SPARSE, and
-    (16, features) for DENSE and for GRAM, where they are the signed dual variables. Returns each
-    class's lowest and highest projected gradient.
+    Weights are (features, 16) for SPARSE, and (16, features) for DENSE and for GRAM, where they
+    are the signed dual variables. Returns each class's lowest and highest projected gradient.
     """
     layout, data, indices, indptr = samples
     n_classes, length = signs.shape[1], len(weights) // LANES

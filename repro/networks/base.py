@@ -60,6 +60,9 @@ class Network(Part, TransformerMixin, BaseEstimator):
     def feature_bytes(self, shape: Shape, n: int) -> float:
         return (8 * self.n_features(shape) + self.working_bytes_a_pixel * prod(shape)) * n
 
+    def compact_bytes(self, shape: Shape, n: int) -> float:
+        return self.feature_bytes(shape, n)
+
     def gram_bytes(self, shape: Shape, n_train: int, n_test: int, with_train: bool) -> float:
         """With a direct Gram matrix, all that `gram` needs; otherwise, all but the features."""
         return Gram.bytes_of_features(self.n_features(shape), n_train, n_test, with_train)
@@ -116,6 +119,10 @@ class Network(Part, TransformerMixin, BaseEstimator):
         images = self._like_fitted(X)
         with serial_blas():
             return self._features(images)
+
+    def compact_features(self, X: Any) -> Any:
+        """The same values, as `ScaledCounts` where that takes less memory."""
+        return self.features(X)
 
     def gram(self, train: Any, test: Any, with_train: bool = False) -> Gram:
         """Inner products of the images' features with the training images' features."""

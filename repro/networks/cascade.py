@@ -156,6 +156,10 @@ class Cascade(Network):
     def _published(self, features: Any) -> sparse.csr_matrix:
         return sparse.csr_matrix(features)
 
+    def compact_features(self, X: Any) -> Any:
+        with resources.serial_blas():
+            return self.pooling_.compact_features(self._like_fitted(X))
+
     def gram(self, train: Any, test: Any, with_train: bool = False) -> Gram:
         """Inner products of what `transform` would give, in far less time and memory."""
         train, test = self._like_fitted(train), self._like_fitted(test)
@@ -209,6 +213,9 @@ class Cascade(Network):
 
     def feature_bytes(self, shape: Shape, n: int) -> float:
         return self._blank(shape).feature_bytes(n)
+
+    def compact_bytes(self, shape: Shape, n: int) -> float:
+        return self._blank(shape).compact_bytes(n)
 
     def gram_bytes(self, shape: Shape, n_train: int, n_test: int, with_train: bool) -> float:
         return self._blank(shape).gram_bytes(n_train, n_test, with_train)

@@ -41,6 +41,9 @@ class Pooling:
     def features(self, images: np.ndarray) -> Any:
         raise NotImplementedError
 
+    def compact_features(self, images: np.ndarray) -> Any:
+        return self.features(images)
+
     def gram(self, train: np.ndarray, test: np.ndarray, with_train: bool) -> Gram:
         return Gram.of_features(self.features(train), self.features(test), with_train)
 
@@ -56,6 +59,9 @@ class Pooling:
 
     def feature_bytes(self, n: int) -> float:
         raise NotImplementedError
+
+    def compact_bytes(self, n: int) -> float:
+        return self.feature_bytes(n)
 
     def gram_bytes(self, n_train: int, n_test: int, with_train: bool) -> float:
         return Gram.bytes_of_features(self.width, n_train, n_test, with_train)

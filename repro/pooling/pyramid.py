@@ -8,6 +8,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from repro.errors import require_integer, require_integers
 from repro.kernels.pooling import pool_pyramid
+from repro.kernels.scaled_counts import ScaledCounts
 from repro.networks.branch import Branch
 from repro.part import Arrays
 from repro.pooling.base import Pooling, check_hashable
@@ -117,6 +118,21 @@ class Pyramid(Pooling):
         run_in_threads(pool, slices(len(images), IMAGES_AT_ONCE))
         return out.reshape(len(images), -1)
 
+    def compact_features(self, images: np.ndarray) -> np.ndarray | ScaledCounts:
+        if self.components:
+            return self.features(images)
+        shape = len(images), len(self.branches)
+        counts = np.empty((*shape, self.n_cells * self.cell_length), self._count_type)
+        norms = np.empty((*shape, 1), np.float32)
+
+        def pool(tile: slice) -> None:
+            for b, branch in enumerate(self.branches):
+                own, norms[tile, b] = self._counts(branch, images[tile])
+                counts[tile, b] = own.reshape(len(own), -1)
+
+        run_in_threads(pool, slices(len(images), IMAGES_AT_ONCE))
+        return ScaledCounts(counts, norms)
+
     def block_totals(self, by_feature: np.ndarray) -> np.ndarray:
         """A cell's total is shared evenly among its blocks."""
         by_cell = by_feature.reshape(-1, self.n_cells, self.token_length).sum(axis=(0, 2))
@@ -135,6 +151,10 @@ class Pyramid(Pooling):
     def feature_bytes(self, n: int) -> float:
         in_flight = min(n, IMAGES_AT_ONCE * current().threads)
         return 4.0 * n * self.width + self._bytes(len(self.branches) * in_flight, in_flight)
+
+    def compact_bytes(self, n: int) -> float:
+        saved = 0 if self.components else (4 - self._count_type.itemsize) * n * self.width
+        return self.feature_bytes(n) - saved
 
     def arrays(self) -> dict[str, Any]:
         return {f"branch{b}/cell_axes": axes for b, axes in enumerate(self.axes)}
