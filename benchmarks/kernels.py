@@ -7,7 +7,7 @@ from scipy import sparse
 
 from benchmarks.harness import against, best_of, halves, measure, show, table_data
 from repro import CCANet, ODMTCNet
-from repro.kernels.byte_gram import MOST_BINS, byte_gram
+from repro.kernels.byte_gram import HAS_BYTE_PRODUCTS, byte_gram
 from repro.kernels.filtering import hash_codes
 from repro.kernels.gram import map_gram
 from repro.kernels.pooling import pool_sparse
@@ -87,12 +87,11 @@ def gram() -> None:
     """Gram matrix: two-layer ETH-80, 1,640 against 1,640, one thread"""
     dense = measure(_gram, CCANet, None, threads=1)
     show("dense SGEMM", dense)
-    as_bytes = MOST_BINS >= 256
     contenders = [
-        ("histograms", CCANet, byte_gram if as_bytes else map_gram),
+        ("histograms", CCANet, byte_gram if HAS_BYTE_PRODUCTS else map_gram),
         ("−p log p", ODMTCNet, map_gram),
     ]
-    if as_bytes:
+    if HAS_BYTE_PRODUCTS:
         contenders.append(("−p log p in bytes, for 1-NN", ODMTCNet, byte_gram))
     for name, *work in contenders:
         ours = measure(_gram, *work, threads=1)

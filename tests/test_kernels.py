@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
-from repro.kernels.byte_gram import HAS_BYTE_PRODUCTS, LARGEST_FACTOR, MOST_BINS, Levels, byte_gram
+from repro.kernels.byte_gram import HAS_BYTE_PRODUCTS, LARGEST_FACTOR, Levels, byte_gram
 from repro.kernels.filtering import hash_codes, respond
 from repro.kernels.gram import map_gram
 from repro.kernels.moments import PatchSums
@@ -131,8 +131,6 @@ def test_pooling_and_gram_equal_bincount(case, pooling):
 )
 def test_products_of_bytes_are_exact_and_their_errors_bounded(pooling, n, h, w, side, bins, rng):
     """More images, blocks and maps than one tile, table or pass holds."""
-    if bins > MOST_BINS:
-        pytest.skip("needs AVX-512")
     codes = rng.integers(rng.integers(1, bins + 1, (1, n, 1, 1)), size=(2, n, h, w))
     corners, values = Blocks(h, w, side, 0.7).corners, count_values(pooling, side, bins)[0]
     counts = [[reference.block_counts(one, bins, side, 0.7) for one in maps] for maps in codes]
@@ -153,7 +151,7 @@ def test_products_of_bytes_are_exact_and_their_errors_bounded(pooling, n, h, w, 
         ).all()
 
 
-@pytest.mark.skipif(MOST_BINS < 64, reason="needs AVX-512")
+@pytest.mark.skipif(not HAS_BYTE_PRODUCTS, reason="needs AVX2")
 def test_bytes_are_summed_up_to_the_limit_of_32_bits_and_no_further():
     codes, values = np.arange(64).reshape(1, 1, 8, 8), np.append(0, np.full(64, LARGEST_FACTOR))
     most = Levels.of(values, 8, 64).most_blocks

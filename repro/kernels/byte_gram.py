@@ -19,7 +19,6 @@ from repro.kernels.compiler import inline, keep_small, kernel
 from repro.kernels.simd import (
     LANES,
     item,
-    load,
     prefetch,
     splat,
     splat_rows,
@@ -31,18 +30,20 @@ from repro.kernels.simd_bytes import (
     HAS_BYTE_PRODUCTS,
     LARGEST_FACTOR,
     REGISTER_BITS,
+    add_to,
     dot_fours,
     interleave,
     load_lanes,
 )
 from repro.kernels.vector import BYTE_LANES
 
-TILE = 2 * BYTE_LANES  # training images in a sparse product's table
+WIDTH = REGISTER_BITS // 8  # bytes in a register
+TILE = 2 * WIDTH  # training images in a sparse product's table, whose sums fill 8 registers
+SUM_VECTORS = WIDTH // LANES  # of int32, for one register of training images
 ROWS = 6  # images in a dense product's tile, whose sums fill 24 registers
 # Either table then has 256 kB at most, and stays in the level-2 cache.
 DENSE_BLOCKS, SPARSE_BINS = 256, 2048
-# With narrower registers the sparse product spills them, and `map_gram` is faster.
-MOST_BINS = 256 if REGISTER_BITS == 512 else DENSE_BINS
+MOST_BINS = 256
 ERROR_UNITS = 128  # in one level
 OFFSET = np.uint8(128)
 
@@ -173,8 +174,13 @@ def _sparse(
 
 
 @inline
-def _add_to(out: Any, at: int, sums: Any) -> None:
-    store(out, at, load_lanes(out, at, BYTE_LANES) + sums)
+def _interleaved_rows(table: Any, a: int, b: int, c: int, d: int) -> Any:
+    return interleave(
+        load_lanes(table, a, WIDTH),
+        load_lanes(table, b, WIDTH),
+        load_lanes(table, c, WIDTH),
+        load_lanes(table, d, WIDTH),
+    )
 
 
 @kernel
@@ -206,19 +212,21 @@ def _multiply_dense(
                 f = dot_fours(f, load_lanes(rows, at + 5 * step, 4), train)
             sums = a, b, c, d, e, f
             for row in range(ROWS):
-                _add_to(out, (i + row - first_row) * width + column, sums[row])
+                add_to(out, (i + row - first_row) * width + column, sums[row])
 
 
 @kernel
 def _multiply_sparse(rows: Any, table: Any, n_train: int, first_row: int, out: Any) -> None:
-    """The table holds a row for each bin, and a column for each of 128 training images."""
+    """The table holds a row for each bin, and a column for each of `TILE` training images."""
     keep_small()
     (levels, slots, starts), width = rows, out.shape[1]
     for column in range(0, n_train, TILE):
         for x in range(0, table.size, BYTE_LANES):
             store(table, x, splat(OFFSET))
         for j in range(TILE if column + TILE < n_train else n_train - column):
-            place = (j & 0b1000011) | (j & 0b1100) << 2 | (j & 0b110000) >> 2  # undoes `interleave`
+            # This undoes `interleave`.
+            quarter, rest = j % WIDTH // (WIDTH // 4), j % (WIDTH // 4)
+            place = j - j % WIDTH + 16 * (rest // 4) + 4 * quarter + rest % 4
             for entry in range(item(starts, column + j), item(starts, column + j + 1)):
                 level = item(levels, entry)
                 if level != 0:  # padding names bin 0, which may be in use
@@ -227,15 +235,13 @@ def _multiply_sparse(rows: Any, table: Any, n_train: int, first_row: int, out: A
             at = (i - first_row) * width + column
             for x in range(0, TILE, LANES):
                 prefetch(out, at + x)
-            left = right = splat_rows(np.int32(0), 4)
+            left = right = splat_rows(np.int32(0), SUM_VECTORS)
             for entry in range(item(starts, i), item(starts, i + 1), 4):
                 a, b = item(slots, entry) * TILE, item(slots, entry + 1) * TILE
                 c, d = item(slots, entry + 2) * TILE, item(slots, entry + 3) * TILE
                 four = load_lanes(levels, entry, 4)
-                train = interleave(load(table, a), load(table, b), load(table, c), load(table, d))
-                left = dot_fours(left, four, train)
-                a, b, c, d = a + BYTE_LANES, b + BYTE_LANES, c + BYTE_LANES, d + BYTE_LANES
-                train = interleave(load(table, a), load(table, b), load(table, c), load(table, d))
-                right = dot_fours(right, four, train)
-            _add_to(out, at, left)
-            _add_to(out, at + BYTE_LANES, right)
+                left = dot_fours(left, four, _interleaved_rows(table, a, b, c, d))
+                a, b, c, d = a + WIDTH, b + WIDTH, c + WIDTH, d + WIDTH
+                right = dot_fours(right, four, _interleaved_rows(table, a, b, c, d))
+            add_to(out, at, left)
+            add_to(out, at + WIDTH, right)

@@ -47,6 +47,17 @@ def load_lanes(_: Any, array: Any, index: Any, lanes: Any) -> Any:
 
 
 @intrinsic
+def add_to(_: Any, array: Any, index: Any, sums: Any) -> Any:
+    """Add integer lanes to an array of their type."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        target = address(context, builder, signature, args, args[2].type)
+        builder.store(builder.add(builder.load(target, align=1), args[2]), target, align=1)
+
+    return types.none(array, index, sums), emit
+
+
+@intrinsic
 def one_hot(_: Any, four_codes: Any) -> Any:
     """Sixteen lanes for each of four codes: 1 in the lane that the code names, else 0."""
 
@@ -100,7 +111,10 @@ def nonzero_lanes(_: Any, vector: Any) -> Any:
 
 @intrinsic
 def interleave(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
-    """Each lane of four vectors, side by side. Lane 16a + 4b + c goes to place 16b + 4a + c."""
+    """Each lane of four registers, side by side.
+
+    Lane 16a + 4b + c goes to place b · lanes / 4 + 4a + c.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         def unpack(first: Any, second: Any, size: int) -> list[Any]:
@@ -108,9 +122,9 @@ def interleave(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
             lanes = [
                 [
                     source + base + half + run + byte
-                    for base in range(0, BYTE_LANES, 16)
+                    for base in range(0, a.lanes, 16)
                     for run in range(0, 8, size)
-                    for source in (0, BYTE_LANES)
+                    for source in (0, a.lanes)
                     for byte in range(size)
                 ]
                 for half in (0, 8)
@@ -120,7 +134,7 @@ def interleave(_: Any, a: Any, b: Any, c: Any, d: Any) -> Any:
         pairs = zip(unpack(args[0], args[1], 1), unpack(args[2], args[3], 1), strict=True)
         return joined(builder, [quarter for ab, cd in pairs for quarter in unpack(ab, cd, 2)])
 
-    return Vector(a.dtype, 4 * BYTE_LANES)(a, b, c, d), emit
+    return Vector(a.dtype, 4 * a.lanes)(a, b, c, d), emit
 
 
 @intrinsic
