@@ -47,6 +47,7 @@ table:
     seconds: >-
       The committed run had threads=1. Other work loaded its machine, so it was timed by the
       process's CPU clock in place of the wall clock; shared caches still inflate its seconds somewhat.
+      Six cells ran on an older processor; the manual names them.
     rivals: >-
       The small CNN trains from scratch for about as long as AutoNet takes. The probe's network was
       trained on ImageNet, and sees the same images enlarged to 128×128.
