@@ -11,6 +11,7 @@ classifier: {name: attention, min_steps: 100}
 table:
   title: Four readings of the attention (Attn-HybridNet)
   paper: Attn-HybridNet
+  caveat: "Substitute data in one column: the rotated digits are regenerated from MNIST, not the original set."
   column_title: Data
   columns:
     rot:
@@ -57,4 +58,3 @@ table:
     steps: >-
       Training takes at least 100 steps before validation may stop it. That number was set on
       held-out parts of Yale B's training images; an epoch of the other columns is longer.
-    substitute: The rotated digits are regenerated from MNIST; they are not the original set.
