@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from importlib.util import find_spec
 from math import inf
 from typing import Any
 
@@ -12,6 +13,14 @@ class InputError(ValueError):
 
 class UnavailableError(InputError):
     """A data set or optional library is not here, so a table is skipped rather than failed."""
+
+
+def require_extra(what: str, extra: str, module: str) -> None:
+    """Refuse `what` unless the optional library `module`, which `extra` installs, is here."""
+    if not find_spec(module):
+        raise UnavailableError(
+            f"{what} needs the '{extra}' extra: run pip install '.[{extra}]' in the checkout"
+        )
 
 
 def unknown(kind: str, name: object, choices: Iterable[str]) -> InputError:

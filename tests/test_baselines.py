@@ -140,7 +140,7 @@ def test_scattering_has_its_paths_and_hardly_notices_a_shift():
 
 
 def test_without_kymatio_the_other_rows_run(repro, noisy, monkeypatch):
-    monkeypatch.setattr("repro.views.scattering.find_spec", lambda _: None)
+    monkeypatch.setattr("repro.errors.find_spec", lambda _: None)
     row = "+table.rows.scatnet={views:{name:scattering},transformer:{name:standardised}}"
     printed = repro("run", *noisy, row, "rows=[pixels,scatnet]")
     (folder,) = Path("results").glob("custom-*")

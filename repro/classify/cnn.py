@@ -1,24 +1,16 @@
 """A rival: a small convolutional network, trained from scratch by backpropagation."""
 
 from dataclasses import dataclass
-from importlib.util import find_spec
 from typing import Any, Self
 
 import numpy as np
 
 from repro.classify.base import Classifier
 from repro.data.images import resize
-from repro.errors import UnavailableError, require_integer, require_positive
+from repro.errors import require_extra, require_integer, require_positive
 from repro.networks.checks import as_images
 
 TORCH_BYTES = 0.6e9
-
-
-def require_deep_extra(what: str) -> None:
-    if not find_spec("timm"):
-        raise UnavailableError(
-            f"{what} needs the 'deep' extra: run pip install '.[deep]' in the checkout"
-        )
 
 
 @dataclass
@@ -40,7 +32,7 @@ class SmallCNN(Classifier):
         require_integer("classifier.epochs", self.epochs, 1)
         require_integer("classifier.most_images", self.most_images, 1)
         require_positive("classifier.learning_rate", self.learning_rate)
-        require_deep_extra("the small CNN")
+        require_extra("the small CNN", "deep", "timm")
 
     def fit_bytes(self, n: int, n_features: int, n_classes: int, dense: bool) -> float:
         return TORCH_BYTES + 36 * n * self.side**2

@@ -6,10 +6,10 @@ from typing import Any, Self
 import numpy as np
 
 from repro.classify.base import Classifier
-from repro.classify.cnn import TORCH_BYTES, require_deep_extra
+from repro.classify.cnn import TORCH_BYTES
 from repro.classify.kernel_ridge import KernelRidge
 from repro.classify.regression.fit import fit_bytes
-from repro.errors import InputError, require_integer
+from repro.errors import InputError, require_extra, require_integer
 from repro.networks.checks import as_images
 
 WIDEST_FEATURES = 4096
@@ -28,7 +28,7 @@ class LinearProbe(Classifier):
 
     def __post_init__(self) -> None:
         require_integer("classifier.side", self.side, 32)
-        require_deep_extra("the linear probe")
+        require_extra("the linear probe", "deep", "timm")
 
     def fit_bytes(self, n: int, n_features: int, n_classes: int, dense: bool) -> float:
         return TORCH_BYTES + 12 * n * WIDEST_FEATURES + fit_bytes(n, n_classes)

@@ -6,10 +6,12 @@ import numpy as np
 from numpy.random import Generator
 
 from repro.filters.dictionary import kmeans
+from repro.networks.preset import estimator, fixed
 from repro.part import Shape
 from repro.presets.patchnet import PatchNet
 
 
+@estimator
 class KMeansTriangle(PatchNet):
     """PatchNet's whitened patches, coded by their distances to k-means centroids.
 
@@ -28,25 +30,14 @@ class KMeansTriangle(PatchNet):
         As in `PatchNet`.
     """
 
-    signs, mirror, cell_components, threshold = 1, False, None, 0.0
+    signs = 1
     layer_arrays = (*PatchNet.layer_arrays, "whitening")
 
-    def __init__(
-        self,
-        patch_size: int = 6,
-        n_filters: int = 1600,
-        grid: int = 2,
-        *,
-        variance_floor: float = 10.0,
-        whitening_floor: float = 0.1,
-        random_state: Any = 0,
-    ) -> None:
-        self.patch_size = patch_size
-        self.n_filters = n_filters
-        self.grid = grid
-        self.variance_floor = variance_floor
-        self.whitening_floor = whitening_floor
-        self.random_state = random_state
+    n_filters: int = 1600
+    grid: int = 2
+    mirror: bool = fixed(False)
+    cell_components: int | None = fixed(None)
+    threshold: float = fixed(0.0)
 
     def _learn(self, whitened: np.ndarray, whitening: np.ndarray, rng: Generator) -> dict[str, Any]:
         centroids = kmeans(whitened, self.n_filters, False, rng)

@@ -1,10 +1,10 @@
 """PatchNet: one wide layer of whitened patch filters, with real-valued pooling."""
 
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import KW_ONLY, asdict
 from math import prod
 from numbers import Real
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -15,6 +15,7 @@ from repro.kernels.patches import pooled_responses
 from repro.networks.base import Network
 from repro.networks.cell_scaler import CellScaler
 from repro.networks.checks import seed_of
+from repro.networks.preset import estimator
 from repro.part import Arrays, Shape
 from repro.resources import run_in_threads, slices
 
@@ -24,6 +25,7 @@ IMAGES_AT_ONCE = 32
 GAUSSIAN_REACH = 2.5  # deviations
 
 
+@estimator
 class PatchNet(Network):
     """Many filters, learned from patches by k-means, in one layer.
 
@@ -74,30 +76,18 @@ class PatchNet(Network):
 
     signs = 2
     storable = True
-    layer_arrays: tuple[str, ...] = ("filters", "bias", "variance_floor", "threshold")
+    layer_arrays: ClassVar[tuple[str, ...]] = ("filters", "bias", "variance_floor", "threshold")
 
-    def __init__(
-        self,
-        patch_size: int = 6,
-        n_filters: int = 256,
-        grid: int | Sequence[int] = 4,
-        *,
-        mirror: bool = False,
-        cell_components: int | None = 256,
-        threshold: float = 0.5,
-        variance_floor: float = 10.0,
-        whitening_floor: float = 0.1,
-        random_state: Any = 0,
-    ) -> None:
-        self.patch_size = patch_size
-        self.n_filters = n_filters
-        self.grid = grid
-        self.mirror = mirror
-        self.cell_components = cell_components
-        self.threshold = threshold
-        self.variance_floor = variance_floor
-        self.whitening_floor = whitening_floor
-        self.random_state = random_state
+    patch_size: int = 6
+    n_filters: int = 256
+    grid: int | Sequence[int] = 4
+    _: KW_ONLY
+    mirror: bool = False
+    cell_components: int | None = 256
+    threshold: float = 0.5
+    variance_floor: float = 10.0
+    whitening_floor: float = 0.1
+    random_state: Any = 0
 
     @property
     def grids(self) -> tuple[int, ...]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cache
-from importlib.util import find_spec
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,12 @@ from tqdm import tqdm
 
 from repro.data.arrays import read_array
 from repro.data.dataset import Dataset
-from repro.errors import InputError, UnavailableError, require_integer, require_integers
+from repro.errors import (
+    InputError,
+    require_extra,
+    require_integer,
+    require_integers,
+)
 from repro.files import atomic, digest, file_digest
 from repro.resources import require_memory, slices
 from repro.source import fingerprint
@@ -46,10 +50,7 @@ def deep(
 
     @cache
     def network() -> Any:
-        if not find_spec("timm"):
-            raise UnavailableError(
-                "deep features need the 'deep' extra: run pip install '.[deep]' in the checkout"
-            )
+        require_extra("a deep view", "deep", "timm")
         from repro.views.backbone import Backbone
 
         return Backbone(backbone, layers, weights, device)

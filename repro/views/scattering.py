@@ -1,22 +1,18 @@
 """Bruna and Mallat's second-order scattering. Nothing is learned, so a data set needs it once."""
 
 from functools import lru_cache
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
 
-from repro.errors import UnavailableError, require_integer
+from repro.errors import require_extra, require_integer
 from repro.resources import in_threads, slices
 
 PIXELS_AT_ONCE = 2**15
 
 
 def require_kymatio() -> None:
-    if not find_spec("kymatio"):
-        raise UnavailableError(
-            "ScatNet needs the 'scattering' extra: run pip install '.[scattering]' in the checkout"
-        )
+    require_extra("ScatNet", "scattering", "kymatio")
 
 
 @lru_cache(1)
