@@ -21,7 +21,7 @@ ODMTCNet:
     claims: [over-12, over-16, over-24]
     also: [eth80_filters]
   - text: Filtering improves deep features
-    claims: [filtering, first, second]
+    claims: [filtering, first, second, fc6, fc7]
   - text: The accuracies on FERET and Caltech-256
     figures: [feret, caltech256]
 Attn-HybridNet:

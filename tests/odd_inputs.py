@@ -9,7 +9,8 @@ from scipy import sparse
 
 import repro
 
-ESTIMATORS = ["Cascade", "PCANet", "TFNet", "HybridNet", "CCANet", "ODMTCNet", "AttnHybridNet"]
+CASCADES = ["Cascade", "PCANet", "TFNet", "HybridNet", "CCANet", "ODMTCNet", "AttnHybridNet"]
+ESTIMATORS = [*CASCADES * 3, "PatchNet", "PatchNet", "AutoNet"]  # AutoNet takes longest
 NONSENSE = [None, -1, 0, 2**31, 2**70, 2.5, np.nan, np.inf, "3", True, [], [[3]], [8, [8]], {}, 1j]
 INTEGERS = [int, int, np.int8, np.uint8, np.int16, np.uint16, np.int32, np.uint64, np.array]
 TYPES = ["u1", "i1", ">u2", "i8", "f2", "f4", ">f4", "f8", "g", "?", "O"]
@@ -33,8 +34,14 @@ def settings_for(kind, pick):
         "ridge": pick.choice([0, 1e-4, np.float32(9)]),
         "dimensions": [whole(1, 17)],
         "max_epochs": whole(1, 2),
+        "effort": "quick",
     }
-    if pick.random() < 0.2:
+    if kind is repro.PatchNet:
+        options["n_filters"], options["patch_size"] = whole(1, 5, 17), whole(2, 3, 6)
+        options["grid"] = pick.choice([whole(1, 2, 5), [whole(1), whole(3)]])
+        options["mirror"] = pick.choice([False, True, np.True_])
+        options["cell_components"] = pick.choice([None, whole(1, 3, 40)])
+    elif pick.random() < 0.2:
         options["pooling"], options["pyramid"] = "histogram", np.array([whole(1, 2, 4), 1], int)
         options["cell_components"] = pick.choice([None, whole(1, 3, 40)])
     accepted = kind().get_params()

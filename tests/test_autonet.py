@@ -8,6 +8,7 @@ from sklearn.datasets import load_digits
 
 from repro import AutoNet, resources
 from repro.auto.candidates import EFFORTS, candidates
+from repro.auto.copies import held_out_together
 from repro.errors import InputError
 
 DIGITS = load_digits()
@@ -61,7 +62,22 @@ def test_copies_mirror_images_and_groups_are_held_out_together():
 
     assert expected(near_copies) > 90  # the labels are random: this is the leak that is guarded
     assert expected(near_copies, groups=np.tile(np.arange(40), 2).astype(str)) < 55
-    assert expected(np.vstack([images, images[:, :, ::-1]])) < 55
+    with_mirrored = np.vstack([images, images[:, :, ::-1]])
+    assert expected(with_mirrored) < 55
+    assert expected(with_mirrored, groups=np.arange(80) // 4) < 55
+
+
+def test_groups_that_share_a_copy_become_one():
+    a, b, c, d, e = IMAGES[:5]
+    images = np.stack([a, b, b[:, ::-1], c, c, d, e])
+    assert held_out_together(images, None).tolist() == [0, 1, 1, 2, 2, 3, 4]
+    assert held_out_together(images, list("ppqqrst")).tolist() == [0, 0, 0, 0, 0, 1, 2]
+
+
+@pytest.mark.parametrize("groups", [["a", None] * 10, [1.0, np.nan] * 10, ["a", np.nan] * 10])
+def test_missing_groups_are_named(groups):
+    with pytest.raises(ValueError, match=r"10 group.s. are missing .* position 1"):
+        AutoNet().fit(IMAGES[:20], LABELS[:20], groups)
 
 
 def test_threads_and_memory_change_nothing():

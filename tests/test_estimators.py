@@ -5,6 +5,7 @@ import inspect
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -15,7 +16,18 @@ from sklearn.utils.estimator_checks import check_estimator
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 import repro
-from repro import AttnHybridNet, Cascade, CCANet, HybridNet, ODMTCNet, PCANet, TFNet
+from repro import (
+    AttnHybridNet,
+    AutoNet,
+    Cascade,
+    CCANet,
+    HybridNet,
+    ODMTCNet,
+    PatchNet,
+    PCANet,
+    TFNet,
+)
+from repro.auto.candidates import EFFORTS
 from tests.conftest import ROOT
 from tests.samples import textures
 
@@ -48,7 +60,7 @@ class OnRows(BaseEstimator):
 
 class TransformerOnRows(TransformerMixin, OnRows):
     def transform(self, X):
-        return self._call("transform", X).toarray()
+        return sparse.csr_matrix(self._call("transform", X)).toarray()
 
     def __sklearn_tags__(self):
         tags, own = super().__sklearn_tags__(), get_tags(self.estimator)
@@ -69,17 +81,32 @@ class ClassifierOnRows(ClassifierMixin, OnRows):
     [
         *(TransformerOnRows(kind(**SMALL)) for kind in (Cascade, HybridNet, ODMTCNet)),
         ClassifierOnRows(AttnHybridNet(**SMALL, dimensions=(4,), max_epochs=3)),
+        TransformerOnRows(PatchNet(3, 4, 2)),
+        ClassifierOnRows(AutoNet("quick")),
     ],
     ids=lambda wrapped: type(wrapped.estimator).__name__,
 )
-def test_scikit_learns_own_checks(wrapped):
+def test_scikit_learns_own_checks(wrapped, monkeypatch):
+    monkeypatch.setattr("repro.presets.patchnet.LEAST_PATCHES", 200)
+    monkeypatch.setitem(EFFORTS, "quick", replace(EFFORTS["quick"], n_filters=8))
     results = check_estimator(wrapped, on_fail=None, on_skip=None)
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
-    assert failed == {}
+    # These two ask for more digits than float32 has. The next test stands in for them.
+    rounded = {"check_methods_sample_order_invariance", "check_methods_subset_invariance"}
+    excused = rounded if isinstance(wrapped.estimator, PatchNet | AutoNet) else set()
+    assert {name: error for name, error in failed.items() if name not in excused} == {}
     assert sum(result["status"] == "passed" for result in results) > 40
 
 
-@pytest.mark.parametrize("kind", [*TRANSFORMERS, AttnHybridNet])
+@pytest.mark.parametrize(
+    ("estimator", "method"), [(PatchNet(3, 4, 2), "transform"), (AutoNet("quick"), "scores")]
+)
+def test_the_other_images_of_a_batch_change_only_the_rounding(estimator, method):
+    use, some = getattr(estimator.fit(IMAGES, LABELS), method), [7, 2, 11]
+    np.testing.assert_allclose(use(IMAGES[some]), use(IMAGES)[some], atol=1e-4)
+
+
+@pytest.mark.parametrize("kind", [*TRANSFORMERS, AttnHybridNet, PatchNet, AutoNet])
 def test_the_constructor_only_stores_its_arguments(kind):
     odd = dict.fromkeys(kind().get_params(), "anything")
     assert vars(kind(**odd)) == odd == clone(kind().set_params(**odd)).get_params()

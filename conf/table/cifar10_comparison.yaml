@@ -33,6 +33,7 @@ table:
       label: K-means (tri), 1,600 centroids
       transformer: {name: kmeans}
       classifier: {name: svm, C: 0.003}
+      published: {all: 79.6}
     patchnet:
       label: PatchNet (ours)
       transformer: {name: patchnet, n_filters: 384, cell_components: 192, mirror: true}

@@ -1,6 +1,5 @@
 """AutoNet: from images to classes, with every choice made on the training images."""
 
-import hashlib
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
@@ -13,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from tqdm import tqdm
 
 from repro.auto.candidates import EFFORTS, Candidate, Source, candidates
+from repro.auto.copies import held_out_together
 from repro.auto.search import choose
 from repro.auto.sources import HashSource, PatchSource
 from repro.auto.summary import summarise
@@ -86,8 +86,8 @@ class AutoNet(Classifier, ClassifierMixin, BaseEstimator):
         X : array-like of shape (n, height, width) or (n, height, width, channels)
         y : array-like of shape (n,)
         groups : array-like of shape (n,), default=None
-            Images of one group, such as one patient's, are held out together. Without groups, that
-            holds for an image's exact copies and mirror images.
+            Images of one group, such as one patient's, are held out together. So are an image's
+            exact copies and mirror images, whatever their groups.
 
         Returns
         -------
@@ -99,7 +99,7 @@ class AutoNet(Classifier, ClassifierMixin, BaseEstimator):
         if shape[0] <= 3 < min(shape[1:]):
             raise InputError(f"images of shape {shape} seem to have channels first: move them last")
         classes, labels = np.unique(as_labels(y, n), return_inverse=True)
-        numbers = _copies(images) if groups is None else fit.group_numbers(groups, n)
+        numbers = held_out_together(images, groups)
         with serial_blas():
             members = self._search(images, labels, numbers, seed)
             sources = self._sources(members, seed)
@@ -239,16 +239,6 @@ def _grids(members: Sequence[Candidate]) -> dict[Source, tuple[int, ...]]:
         source: tuple(sorted({one.grid for one in members if one.source == source}))
         for source in dict.fromkeys(one.source for one in members)
     }
-
-
-def _copies(images: np.ndarray) -> np.ndarray:
-    """A group number for each image, shared with its exact copies and their mirror images."""
-    numbers: dict[bytes, int] = {}
-    digests = (
-        min(hashlib.sha256(side.tobytes()).digest() for side in (image, image[:, ::-1]))
-        for image in images
-    )
-    return np.array([numbers.setdefault(digest, len(numbers)) for digest in digests])
 
 
 def _batch_size(n_train: int) -> int:

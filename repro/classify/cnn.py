@@ -17,7 +17,7 @@ TORCH_BYTES = 0.6e9
 class SmallCNN(Classifier):
     """Reads the images themselves, resized to `side` and each standardised.
 
-    It trains for `epochs`, but on at most `most_images` in all. The defaults give it at least the
+    It trains for `epochs`, but on at most `most_images` in all. The defaults give it roughly the
     time that AutoNet takes on the leaderboard, without making the result depend on a clock.
     """
 

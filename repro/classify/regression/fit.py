@@ -135,4 +135,12 @@ def group_numbers(groups: Any, n: int) -> np.ndarray:
         raise InputError(
             f"groups has shape {np.shape(groups)}: give one group for each of {n} images"
         )
-    return np.unique(groups, return_inverse=True)[1]
+    from pandas import factorize
+
+    numbers = factorize(np.asarray(groups, object), sort=True)[0]
+    if (missing := np.flatnonzero(numbers < 0)).size:
+        raise InputError(
+            f"{len(missing)} group(s) are missing (None or NaN), first at position "
+            f"{missing[0]}: give each such image a group of its own"
+        )
+    return numbers
