@@ -142,3 +142,10 @@ def test_validation_takes_from_every_class_that_can_spare_an_image(rng):
     rows, held = hold_out(labels, rng)
     assert np.bincount(labels[held]).tolist() == [0, 1, 4]
     assert sorted([*rows, *held]) == list(range(43))
+
+
+def test_the_validation_accuracy_is_of_images_held_out(blobs, rng):
+    X, labels = blobs
+    assert Attention(8, (10,)).fit(X, labels).choices_["validation_accuracy"] > 90
+    at_random = Attention(8, (10,)).fit(rng.random((200, 2048)), labels)
+    assert at_random.choices_["validation_accuracy"] < 60

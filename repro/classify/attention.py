@@ -55,9 +55,10 @@ def calibrated_loss(log_p: np.ndarray, labels: np.ndarray) -> tuple[float, float
 class _Candidate:
     training: Training
     epochs: int = 0
-    loss: float = np.inf  # the best so far, with the two values below
+    loss: float = np.inf  # the best so far, with the three values below
     best_epoch: int = 0
     sharpness: float = 1.0
+    accuracy: float = 0.0
 
 
 @dataclass
@@ -128,12 +129,13 @@ class Attention(Classifier):
         with limited(current()):
             best = self._choose(tokens, labels)
             d, epochs, self.sharpness_ = best.training.d, best.best_epoch, best.sharpness
+            judged = {"validation_accuracy": round(100 * best.accuracy, 2)}
             del best
             training = self._start(tokens.statistics(every), d)
             for _ in range(epochs):
                 training.run_epoch(tokens, every, labels)
         self.model_: Fusion = training.model
-        self.choices_ = {"epochs": epochs} | ({"d": d} if d else {})
+        self.choices_ = {"epochs": epochs} | ({"d": d} if d else {}) | judged
         return self
 
     def _start(self, statistics: Statistics, d: int) -> Training:
@@ -155,6 +157,7 @@ class Attention(Classifier):
             if too_soon or loss < candidate.loss * (1 - LEAST_GAIN):
                 candidate.loss, candidate.sharpness = loss, sharpness
                 candidate.best_epoch = candidate.epochs
+                candidate.accuracy = float(np.mean(log_p.argmax(axis=1) == labels[held]))
 
         for _ in range(self.max_epochs):
             if len(field) == 1:  # its batches then have all the threads

@@ -46,7 +46,8 @@ class AttnHybridNet(ClassifierMixin, BaseEstimator):
     ----------
     classes_ : ndarray of shape (n_classes,)
     choices_ : dict
-        The d and the number of epochs that were chosen.
+        The d and the number of epochs that were chosen, and their ``validation_accuracy`` in
+        percent.
     network_ : HybridNet
     {attributes}
 
