@@ -14,8 +14,8 @@ from repro.kernels import checks
 from repro.kernels.compiler import inline, keep_small, kernel
 from repro.kernels.simd import (
     fma,
-    item,
     load,
+    load_across,
     splat,
     store,
     total,
@@ -99,13 +99,14 @@ def _interleave(maps: Any, first: int, groups: int, margin: int, tile: Any) -> N
     keep_small()
     n, channels, h, w = maps.shape
     for group in range(groups):
+        i = first + group * DOUBLE_LANES
         for c in range(channels):
             for y in range(h):
-                for lane in range(DOUBLE_LANES):
-                    i = first + group * DOUBLE_LANES + lane
-                    for x in range(w):
-                        pixel = item(maps, ((i * channels + c) * h + y) * w + x) if i < n else 0.0
-                        tile[group, c, y, np.uint64(margin + x), lane] = pixel
+                source = ((i * channels + c) * h + y) * w
+                target = ((group * channels + c) * tile.shape[2] + y) * tile.shape[3] + margin
+                for x in range(w):
+                    pixels = load_across(maps, source + x, channels * h * w, n - i)
+                    store(tile, (target + x) * DOUBLE_LANES, pixels)
 
 
 @kernel

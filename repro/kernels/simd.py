@@ -80,6 +80,29 @@ def load_rows(_: Any, array: Any, index: Any, step: Any, count: Any) -> Any:
 
 
 @intrinsic
+def load_across(_: Any, array: Any, index: Any, step: Any, count: Any) -> Any:
+    """A vector of float64 from float32 values `step` apart. Lanes from `count` (≥ 1) on are 0."""
+    result = Vector(types.float64)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        _, index, step, count = args
+        values = ir.VectorType(ir.FloatType(), result.lanes)(None)
+        present = ir.VectorType(ir.IntType(1), result.lanes)(None)
+        for lane in map(index.type, range(result.lanes)):
+            inside = builder.icmp_signed("<", lane, count)
+            at = builder.add(index, builder.select(inside, builder.mul(lane, step), index.type(0)))
+            value = builder.load(
+                address(context, builder, signature, (args[0], at), ir.FloatType())
+            )
+            values = builder.insert_element(values, value, lane)
+            present = builder.insert_element(present, inside, lane)
+        values = builder.select(present, values, values.type(None))
+        return builder.fpext(values, context.get_value_type(result))
+
+    return result(array, types.intp, types.intp, types.intp), emit
+
+
+@intrinsic
 def store_rows(_: Any, array: Any, index: Any, step: Any, vector: Any) -> Any:
     """The reverse of `load_rows`. Like `store`, it converts to integers."""
     lanes = Vector(vector.dtype).lanes
