@@ -49,8 +49,8 @@ table:
       process's CPU clock in place of the wall clock; shared caches still inflate its seconds somewhat.
       Six cells ran on an older processor; the manual names them.
     rivals: >-
-      The small CNN trains from scratch for about as long as AutoNet takes. The probe's network was
-      trained on ImageNet, and sees the same images enlarged to 128×128.
+      The small CNN trains from scratch for about as long as AutoNet takes, and on Caltech-101 for two
+      thirds as long. The probe's network was trained on ImageNet, and sees the same images enlarged to 128×128.
     recipes: >-
       The recipes of PatchNet and AutoNet were first tried with test accuracy on ORL, KTH-TIPS,
       Caltech-101 and CIFAR-10 in view. Yale B and ETH-80 are the independent checks.
