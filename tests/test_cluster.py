@@ -59,25 +59,38 @@ def test_submitit_runs_a_job_a_row_into_one_table(repro, noisy):
     assert merged.read_bytes() == (local / "trials.csv").read_bytes()
 
 
+MEETING = """
+import os, time
+from pathlib import Path
+from distributed import get_worker
+
+def learner(patches, n_filters):
+    "On a worker, it goes on only when a second worker has a trial too."
+    try:
+        room = Path(get_worker().scheduler.address.rpartition(":")[2] + ".room")
+    except ValueError:
+        pass
+    else:
+        room.mkdir(exist_ok=True)
+        (room / str(os.getpid())).touch()
+        give_up = time.monotonic() + 120
+        while len(list(room.iterdir())) < 2:
+            assert time.monotonic() < give_up, "one worker has all the trials"
+            time.sleep(0.05)
+    return patches.sample(n_filters)[0]
+"""
+
+
 def test_two_workers_share_each_of_two_tables_in_a_row(repro, monkeypatch):
-    from distributed import Client
-
-    busy, close = [], Client.close
-
-    def count_and_close(client, *arguments, **options):
-        if client.status == "running":
-            done = client.run(lambda dask_worker: dask_worker.state.executed_count)
-            busy.append(sum(count > 1 for count in done.values()))
-        return close(client, *arguments, **options)
-
-    monkeypatch.setattr(Client, "close", count_and_close)
+    Path("meeting.py").write_text(MEETING)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    row = "+table.rows.met={network:{name:cascade,learner:{_target_:meeting.learner}}}"
     for seed in 1, 2:
-        table = (*TABLE, "rows=[pcanet]", "trials=12", f"seed={seed}")
+        table = (*TABLE, row, "rows=[met]", "trials=6", f"seed={seed}")
         local, remote = repro.run(*table, "output_dir=local"), repro.run(*table, "executor=dask")
         assert (remote / "trials.csv").read_bytes() == (local / "trials.csv").read_bytes()
-    assert busy == [2, 2]
+    assert [len(list(room.iterdir())) for room in Path().glob("*.room")] == [2, 2]
     assert "OMP_NUM_THREADS" not in os.environ
 
 
