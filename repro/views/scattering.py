@@ -8,7 +8,7 @@ import numpy as np
 from repro.errors import require_extra, require_integer
 from repro.resources import in_threads, slices
 
-PIXELS_AT_ONCE = 2**15
+PIXELS_AT_ONCE = 2**17
 
 
 def require_kymatio() -> None:
