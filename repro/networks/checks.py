@@ -63,6 +63,17 @@ def check_scale(images: np.ndarray) -> None:
         raise InputError(f"all pixels lie within ±{1 / LARGEST_PIXEL:g}: scale them up")
 
 
+def require_present(what: str, values: np.ndarray, advice: str) -> None:
+    """Refuse None and NaN among values that name something, such as labels or groups."""
+    from pandas import isna
+
+    if (missing := np.flatnonzero(isna(values))).size:
+        raise InputError(
+            f"{len(missing)} {what}(s) are missing (None or NaN), first at position "
+            f"{missing[0]}: {advice}"
+        )
+
+
 def as_labels(y: Any, n: int) -> np.ndarray:
     """One label an image, each naming one of two classes or more."""
     if y is None:
@@ -71,13 +82,7 @@ def as_labels(y: Any, n: int) -> np.ndarray:
     if len(labels) != n:
         raise InputError(f"there are {n} images but {len(labels)} labels: give one label each")
     if labels.dtype.kind in "fO":
-        from pandas import isna
-
-        if (missing := np.flatnonzero(isna(labels))).size:
-            raise InputError(
-                f"{len(missing)} label(s) are missing (None or NaN), first at position "
-                f"{missing[0]}: label those images or leave them out"
-            )
+        require_present("label", labels, "label those images or leave them out")
         if len({isinstance(label, str) for label in labels}) > 1:
             raise InputError("the labels mix text and numbers: use one kind")
     values = np.array(labels.tolist()) if labels.dtype == object else labels

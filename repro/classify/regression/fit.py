@@ -11,6 +11,7 @@ from repro.classify.regression.blocks import BlockKernel, KernelOf, whole_kernel
 from repro.classify.regression.heads import Readout, Validation, judgeable, one_hot
 from repro.classify.regression.held_out import ExactRidge
 from repro.errors import InputError
+from repro.networks.checks import require_present
 
 MOST_EXACT = 4000  # samples; an eigendecomposition of more takes longer than all else
 USUAL_PENALTY = 0.01
@@ -137,10 +138,6 @@ def group_numbers(groups: Any, n: int) -> np.ndarray:
         )
     from pandas import factorize
 
-    numbers = factorize(np.asarray(groups, object), sort=True)[0]
-    if (missing := np.flatnonzero(numbers < 0)).size:
-        raise InputError(
-            f"{len(missing)} group(s) are missing (None or NaN), first at position "
-            f"{missing[0]}: give each such image a group of its own"
-        )
-    return numbers
+    names = np.asarray(groups, object)
+    require_present("group", names, "give each such image a group of its own")
+    return factorize(names, sort=True)[0]
