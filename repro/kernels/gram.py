@@ -7,6 +7,7 @@ images' histograms, small enough to stay near the level-1 cache.
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from repro.kernels import checks
 from repro.kernels.byte_gram import byte_gram_bytes
@@ -19,12 +20,15 @@ from repro.kernels.pooling import (
     empty_rows,
     fill_rows,
     pool_dense,
+    pool_sparse,
 )
 from repro.kernels.simd import accumulate, fma, item, load, prefetch, splat, whole_vectors, zeros
 
 TABLE_ROW_BYTES = 256  # four vectors
 BINS_AT_ONCE = 128
 LARGEST_COUNT = 2**16 - 1
+FULL_BLOCKS = 4  # pixels a bin, from which most bins are in use
+DENSE_FEATURES = 1024  # multiplied at once
 
 
 def map_gram(
@@ -54,6 +58,8 @@ def map_gram(
         features = pool_dense(codes, corners, side, bins, values)
         train = features[:n_train]
         return features[first_row:] @ train.T, np.einsum("ij,ij->i", train, train, dtype=float)
+    elif side * side >= FULL_BLOCKS * bins:
+        return _full_blocks_gram(codes, n_train, first_row, corners, side, bins, values)
     tile = TABLE_ROW_BYTES // values.itemsize
     out = zeros(np.float32, n - first_row, whole_vectors(n_train, tile))
     table, squares = zeros(values.dtype, blocks_at_once * bins * tile), np.zeros(n_train)
@@ -62,6 +68,23 @@ def map_gram(
         fill_rows(codes, corners[first : first + blocks_at_once], side, bins, values, room, rows)
         _add_products(rows, table, out, squares)
     return out[:, :n_train], squares
+
+
+def _full_blocks_gram(
+    codes: Any, n_train: int, first_row: int, corners: Any, side: int, bins: int, values: Any
+) -> tuple[np.ndarray, np.ndarray]:
+    n, at_once = len(codes), max(1, DENSE_FEATURES // bins)
+    out, squares = np.zeros((n - first_row, n_train), np.float32), np.zeros(n_train)
+    for first in range(0, len(corners), at_once):
+        some = corners[first : first + at_once]
+        rows = pool_sparse(codes, some, side, bins, values)
+        features = sparse.csr_array(rows, (n, len(some) * bins)).toarray()
+        train, first_test = features[:n_train], max(first_row, n_train)
+        # Apart, since BLAS multiplies a matrix by its own transpose in half the time.
+        out[: first_test - first_row] += train[first_row:] @ train.T
+        out[first_test - first_row :] += features[first_test:] @ train.T
+        squares += np.einsum("ij,ij->i", train, train, dtype=float)
+    return out, squares
 
 
 def map_gram_bytes(n: int, n_rows: int, n_train: int, blocks: int, bins: int) -> int:

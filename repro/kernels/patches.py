@@ -13,23 +13,27 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from repro.kernels import checks
-from repro.kernels.compiler import inline, kernel
+from repro.kernels.compiler import has_features, inline, kernel
 from repro.kernels.simd import (
     LANES,
     aligned_zeros,
     fma,
     item,
     load,
+    load_rows,
     maximum,
     splat,
+    splat_rows,
     store,
+    store_rows,
     total,
     zeros,
 )
 from repro.resources import run_in_threads, slices
 
-BLOCK = 2 * LANES  # filters whose responses are summed in registers together
-TILE = 4  # neighbouring patches that share each load of a block's weights
+BLOCK = 2 * LANES  # filters that are pooled together
+TILE = 6  # neighbouring patches that share each load of a block's weights
+VECTORS = 2 if has_features("avx512f") else 1  # of filters at once, so that sums fill 12 registers
 PATCHES_A_TASK = 2**14
 
 Grid = tuple[np.ndarray, np.ndarray]  # weights (cells, rows of patches) and (cells, columns)
@@ -69,41 +73,25 @@ def _respond(
 ) -> None:
     """One block's responses to a row of patches, written to `out[at:]` as (patches, BLOCK)."""
     k, w, channels = shape
-    zero = splat(np.float32(0))
-    for x in range(0, w - k + 1, TILE):
-        a0 = a1 = b0 = b1 = c0 = c1 = d0 = d1 = zero
-        tap = 0
-        for dy in range(k):
-            first = start + (dy * w + x) * channels
-            for i in range(first, first + k * channels):
-                low, high = load(bank, tap), load(bank, tap + LANES)
-                tap += BLOCK
-                a, b = splat(item(pixels, i)), splat(item(pixels, i + channels))
-                c, d = splat(item(pixels, i + 2 * channels)), splat(item(pixels, i + 3 * channels))
-                a0, a1, b0, b1 = (
-                    fma(a, low, a0),
-                    fma(a, high, a1),
-                    fma(b, low, b0),
-                    fma(b, high, b1),
-                )
-                c0, c1, d0, d1 = (
-                    fma(c, low, c0),
-                    fma(c, high, c1),
-                    fma(d, low, d0),
-                    fma(d, high, d1),
-                )
-        biases = load(bank, tap), load(bank, tap + LANES)
-        _finish(a0, a1, factors, x, biases, out, at)
-        _finish(b0, b1, factors, x + 1, biases, out, at)
-        _finish(c0, c1, factors, x + 2, biases, out, at)
-        _finish(d0, d1, factors, x + 3, biases, out, at)
-
-
-@inline
-def _finish(low: Any, high: Any, factors: Any, x: int, biases: Any, out: Any, at: int) -> None:
-    factor = splat(item(factors, x))
-    store(out, at + x * BLOCK, fma(low, factor, biases[0]))
-    store(out, at + x * BLOCK + LANES, fma(high, factor, biases[1]))
+    for lane in range(0, BLOCK, VECTORS * LANES):
+        for x in range(0, w - k + 1, TILE):
+            a = b = c = d = e = f = splat_rows(np.float32(0), VECTORS)
+            tap = lane
+            for dy in range(k):
+                first = start + (dy * w + x) * channels
+                for i in range(first, first + k * channels):
+                    weights = load_rows(bank, tap, LANES, VECTORS)
+                    tap += BLOCK
+                    a = fma(splat_rows(item(pixels, i), VECTORS), weights, a)
+                    b = fma(splat_rows(item(pixels, i + channels), VECTORS), weights, b)
+                    c = fma(splat_rows(item(pixels, i + 2 * channels), VECTORS), weights, c)
+                    d = fma(splat_rows(item(pixels, i + 3 * channels), VECTORS), weights, d)
+                    e = fma(splat_rows(item(pixels, i + 4 * channels), VECTORS), weights, e)
+                    f = fma(splat_rows(item(pixels, i + 5 * channels), VECTORS), weights, f)
+            sums, bias = (a, b, c, d, e, f), load_rows(bank, tap, LANES, VECTORS)
+            for j in range(TILE):
+                response = fma(sums[j], splat_rows(item(factors, x + j), VECTORS), bias)
+                store_rows(out, at + (x + j) * BLOCK + lane, LANES, response)
 
 
 @inline

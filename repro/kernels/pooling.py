@@ -102,14 +102,29 @@ def _count_few(codes: Any, corner: int, side: int, eye: Any, out: Any) -> None:
 def _fill_dense(
     codes: Any, corners: Any, side: int, bins: int, values: Any, room: Any, out: Any
 ) -> None:
+    """Blocks in one row of the map share a `strip`: the histogram of each column of their pixels."""
+    keep_small()
     (n, maps, h, w), (eye, counts) = codes.shape, room
+    strip = np.empty(w * FEW_BINS, np.uint16)
     for i in range(n):
         for m in range(maps):
+            top = -w
             for block in range(len(corners)):
-                _count_few(codes, (i * maps + m) * h * w + corners[block], side, eye, counts)
+                corner = item(corners, block)
+                if not 0 <= corner - top < w:
+                    top = corner - corner % w
+                    for x in range(w):
+                        column, at = splat(np.uint16(0)), (i * maps + m) * h * w + top + x
+                        for y in range(side):
+                            column = column + load(eye, item(codes, at + y * w) * FEW_BINS)
+                        store(strip, x * FEW_BINS, column)
+                total = splat(np.uint16(0))
+                for x in range(corner - top, corner - top + side):
+                    total = total + load(strip, x * FEW_BINS)
+                store(counts, 0, total)
                 first = (m * len(corners) + block) * bins
                 for code in range(bins):
-                    out[i, np.uint64(first + code)] = values[counts[code]]
+                    out[i, np.uint64(first + code)] = item(values, item(counts, code))
 
 
 def fill_rows(

@@ -10,6 +10,7 @@ import numpy as np
 
 from repro.kernels import checks
 from repro.kernels.compiler import inline, keep_small, kernel
+from repro.kernels.dense_tokens import add_product, expand, token_room
 from repro.kernels.rows import STRIP
 from repro.kernels.simd import (
     LANES,
@@ -30,6 +31,7 @@ from repro.kernels.simd import (
 from repro.kernels.tokens import Batch, require_padded
 
 TOKENS_AT_ONCE = 1024  # in the gradient: one strip of them stays in the level-2 cache
+DENSE_TOKENS = 96  # expanded at once
 AHEAD = 512  # hidden units to prefetch
 
 
@@ -39,7 +41,15 @@ def score_tokens(
     """The scores (samples, tokens). The flat `hidden` keeps tanh(…) for `add_scorer_gradient`."""
     W, b, w = _checked(checks.array, batch, W, b, w, hidden)
     sums, scores = zeros(np.float32, *batch.shape, LANES), np.empty(batch.shape, np.float32)
-    batch.share_out(_score, len(scores), len(w), W, b, w, hidden, sums, scores)
+
+    def score_dense(entries: Any, start: int, stop: int) -> None:
+        room = token_room(DENSE_TOKENS, batch.length)
+        _score_dense(entries, (W, b, w), hidden, sums, room, scores, start, stop)
+
+    if batch.is_dense:
+        batch.share_out(score_dense, len(scores), len(w))
+    else:
+        batch.share_out(_score, len(scores), len(w), W, b, w, hidden, sums, scores)
     return scores
 
 
@@ -71,7 +81,11 @@ def add_scorer_gradient(
                 columns, upstream, w, hidden, inner, (dW, db, dw), chunk, (first_strip, last_strip)
             )
 
-    batch.share_out(add, strips, len(w))
+    def add_dense(entries: Any, *own_strips: int) -> None:
+        rooms = token_room(DENSE_TOKENS, length), zeros(np.float32, DENSE_TOKENS, STRIP)
+        _add_dense_gradient(entries, upstream, w, hidden, rooms, (dW, db, dw), own_strips)
+
+    batch.share_out(add_dense if batch.is_dense else add, strips, len(w))
 
 
 def _checked(check: Any, batch: Batch, W: Any, b: Any, w: Any, hidden: Any) -> tuple[Any, Any, Any]:
@@ -155,6 +169,38 @@ def _score(
 
 
 @kernel
+def _score_dense(
+    entries: Any, scorer: Any, hidden: Any, sums: Any, room: Any, out: Any, start: int, stop: int
+) -> None:
+    keep_small()
+    (W, b, w), (n, tokens) = scorer, out.shape
+    (length, d), places = W.shape, tokens // len(b)
+    for first in range(start * tokens, stop * tokens, len(room)):
+        last = min(first + len(room), stop * tokens)
+        for own in range(first, last):
+            expand(entries, own // tokens, own % tokens, length, room, own - first)
+        for number in range(d // STRIP + d % STRIP // LANES):
+            x, width = _strip(number, d)
+            # As in `_score`, a wide strip's sum begins with the bias, and a narrow one's ends with it.
+            before, after = _all(width == STRIP), _all(width != STRIP)
+            for own in range(first, last):
+                at, bias = x * n * tokens + own * width, own % tokens // places * d + x
+                for lane in range(0, width, LANES):
+                    store(hidden, at + lane, before * load(b, bias + lane))
+            rows, units = (room, room.shape[1], np.int64(1)), x * n * tokens + first * width
+            add_product(rows, (W, x, d), (hidden, units, width), last - first, length, width)
+            for own in range(first, last):
+                at, bias = x * n * tokens + own * width, own % tokens // places * d + x
+                score = load(sums, own * LANES)
+                for lane in range(0, width, LANES):
+                    inner = fma(after, load(b, bias + lane), load(hidden, at + lane))
+                    score = _activate(inner, w, x + lane, hidden, at + lane, score)
+                store(sums, own * LANES, score)
+        for own in range(first, last):
+            out[own // tokens, own % tokens] = total(load(sums, own * LANES))
+
+
+@kernel
 def _transpose(entries: Any, first: int, last: int, columns: Any) -> None:
     """CSC arrays of some tokens, counted through the batch.
 
@@ -180,6 +226,44 @@ def _transpose(entries: Any, first: int, last: int, columns: Any) -> None:
             ends[end] += 1
 
 
+@inline
+def _through_tanh(
+    upstream: Any, w: Any, hidden: Any, inner: Any, gradients: Any, chunk: Any, strip: Any
+) -> None:
+    """Add to db and dw, and keep the gradient before the tanh in `inner`: one strip of a chunk."""
+    keep_small()
+    (_, db, dw), (first, last), (x, width), (n, tokens) = gradients, chunk, strip, upstream.shape
+    d, places = len(w), tokens // len(db)
+    for own in range(first, last):
+        slope, bias = splat(item(upstream, own)), own % tokens // places * d + x
+        for lane in range(0, width, LANES):
+            at = x * n * tokens + own * width + lane
+            prefetch(hidden, at + AHEAD)
+            unit = load(hidden, at)
+            store(dw, x + lane, fma(slope, unit, load(dw, x + lane)))
+            through = slope * load(w, x + lane) * (_all(1.0) - unit * unit)
+            store(db, bias + lane, load(db, bias + lane) + through)
+            store(inner, (own - first) * STRIP + lane, through)
+
+
+@kernel
+def _add_dense_gradient(
+    entries: Any, upstream: Any, w: Any, hidden: Any, rooms: Any, gradients: Any, strips: Any
+) -> None:
+    keep_small()
+    (room, inner), dW, (n, tokens) = rooms, gradients[0], upstream.shape
+    (length, d), columns = dW.shape, (room, np.int64(1), room.shape[1])
+    for first in range(0, n * tokens, len(room)):
+        last = min(first + len(room), n * tokens)
+        for own in range(first, last):
+            expand(entries, own // tokens, own % tokens, length, room, own - first)
+        for number in range(*strips):
+            x, width = _strip(number, d)
+            _through_tanh(upstream, w, hidden, inner, gradients, (first, last), (x, width))
+            slopes = inner, np.int64(0), inner.shape[1]
+            add_product(columns, slopes, (dW, x, d), length, last - first, width)
+
+
 @kernel
 def _add_gradient(
     columns: Any,
@@ -191,23 +275,12 @@ def _add_gradient(
     chunk: tuple[int, int],
     strips: tuple[int, int],
 ) -> None:
-    """`inner` takes the gradient before the tanh, for one strip of this chunk of tokens."""
     keep_small()
-    (values, owners, ends), (dW, db, dw), (first, last) = columns, gradients, chunk
-    (length, d), (n, tokens) = dW.shape, upstream.shape
-    places = tokens // len(db)
+    (values, owners, ends), dW = columns, gradients[0]
+    length, d = dW.shape
     for number in range(*strips):
         x, width = _strip(number, d)
-        for own in range(first, last):
-            slope, bias = splat(item(upstream, own)), own % tokens // places * d + x
-            for lane in range(0, width, LANES):
-                at = x * n * tokens + own * width + lane
-                prefetch(hidden, at + AHEAD)
-                unit = load(hidden, at)
-                store(dw, x + lane, fma(slope, unit, load(dw, x + lane)))
-                through = slope * load(w, x + lane) * (_all(1.0) - unit * unit)
-                store(db, bias + lane, load(db, bias + lane) + through)
-                store(inner, (own - first) * STRIP + lane, through)
+        _through_tanh(upstream, w, hidden, inner, gradients, chunk, (x, width))
         for column in range(length):
             begin, end, at = item(ends, column), item(ends, column + 1), column * d + x
             if width == STRIP:

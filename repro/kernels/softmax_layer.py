@@ -10,7 +10,8 @@ import numpy as np
 
 from repro.kernels import checks
 from repro.kernels.compiler import inline, keep_small, kernel
-from repro.kernels.rows import row_times_table
+from repro.kernels.dense_tokens import add_product, expand, token_room
+from repro.kernels.rows import STRIP, row_times_table
 from repro.kernels.simd import LANES, fma, item, load, prefetch, splat, store, zeros
 from repro.kernels.tokens import Batch, require_padded
 
@@ -22,7 +23,12 @@ def token_logits(batch: Batch, mean: np.ndarray, U: np.ndarray) -> np.ndarray:
     mean, U = _checked(checks.array, batch, mean, U)
     (places, _, width), every = U.shape, np.arange(batch.length, dtype=np.int32)
     centres, out = zeros(np.float32, batch.shape[1], width), zeros(np.float32, *batch.shape, width)
-    batch.share_out(_logits, places, width, mean, U, every, centres, out)
+
+    def multiply(entries: Any, start: int, stop: int) -> None:
+        room = token_room(len(out), batch.length) if batch.is_dense else None
+        _logits(entries, mean, U, every, centres, room, out, start, stop)
+
+    batch.share_out(multiply, places, width)
     return out
 
 
@@ -34,7 +40,16 @@ def add_layer_gradient(
     places, _, width = U.shape
     shares = checks.array("shares", shares, np.float32, *batch.shape)
     upstream = checks.array("upstream", upstream, np.float32, len(shares), width)
-    batch.share_out(_add_gradient, places, width, mean, shares, upstream, U)
+
+    def add_dense(entries: Any, start: int, stop: int) -> None:
+        rows = len(shares) + 1
+        rooms = token_room(rows, batch.length), zeros(np.float32, rows, width)
+        _add_dense_gradient(entries, mean, shares, upstream, U, rooms, start, stop)
+
+    if batch.is_dense:
+        batch.share_out(add_dense, places, width)
+    else:
+        batch.share_out(_add_gradient, places, width, mean, shares, upstream, U)
 
 
 def _checked(check: Any, batch: Batch, mean: Any, U: Any) -> tuple[Any, Any]:
@@ -59,11 +74,22 @@ def _fetch_next(data: Any, indices: Any, end: int) -> None:
 
 @kernel
 def _logits(
-    entries: Any, mean: Any, U: Any, every: Any, centres: Any, out: Any, start: int, stop: int
+    entries: Any,
+    mean: Any,
+    U: Any,
+    every: Any,
+    centres: Any,
+    room: Any,
+    out: Any,
+    start: int,
+    stop: int,
 ) -> None:
+    """With `room` for a place's tokens, by dense products."""
     keep_small()
     data, indices, starts = entries
     (branches, places, length), (n, tokens, width) = mean.shape, out.shape
+    # The columns whose sums begin with the mean's part. As in `row_times_table`, the others' end so.
+    started = width if room is None else width - width % STRIP
     for t in range(start, stop):
         table = U[t]
         for branch in range(branches):
@@ -73,11 +99,21 @@ def _logits(
             for i in range(n):
                 at = (i * tokens + token) * width
                 prefetch(out, at + width)
-                for x in range(0, width, LANES):
+                for x in range(0, started, LANES):
                     store(out, at + x, splat(ZERO) - load(centres, token * width + x))
                 row = data, indices, starts[i, token], starts[i, token + 1], token * length
                 _fetch_next(data, indices, row[3])
-                row_times_table(row, table, width, out, at)
+                if room is None:
+                    row_times_table(row, table, width, out, at)
+                else:
+                    expand(entries, i, token, length, room, i)
+            if room is not None:
+                rows = room, room.shape[1], np.int64(1)
+                sums = out, token * width, tokens * width
+                add_product(rows, (U, t * length * width, width), sums, n, length, width)
+                for at in range(token * width, n * tokens * width, tokens * width):
+                    for x in range(started, width, LANES):
+                        store(out, at + x, load(out, at + x) - load(centres, token * width + x))
 
 
 @kernel
@@ -102,3 +138,29 @@ def _add_gradient(
                     at, centre = (t * length + feature) * width + x, token * length + feature
                     prefetch(U, at + length * width)
                     store(U, at, fma(splat(item(mean, centre)), opposite, load(U, at)))
+
+
+@kernel
+def _add_dense_gradient(
+    entries: Any, mean: Any, shares: Any, upstream: Any, U: Any, rooms: Any, start: int, stop: int
+) -> None:
+    """The mean is one more sample, whose weight is minus the sum of the others'."""
+    keep_small()
+    (room, weights), (branches, places, length) = rooms, mean.shape
+    n, width = upstream.shape
+    for t in range(start, stop):
+        for branch in range(branches):
+            token = branch * places + t
+            for i in range(n):
+                expand(entries, i, token, length, room, i)
+            for feature in range(length):
+                room[n, feature] = mean[branch, t, feature]
+            for x in range(0, width, LANES):
+                opposite = splat(ZERO)
+                for i in range(n):
+                    part = splat(shares[i, token]) * load(upstream, i * width + x)
+                    opposite = opposite - part
+                    store(weights, i * width + x, part)
+                store(weights, n * width + x, opposite)
+            columns, sums = (room, np.int64(1), room.shape[1]), (U, t * length * width, width)
+            add_product(columns, (weights, np.int64(0), width), sums, length, n + 1, width)

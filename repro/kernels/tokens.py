@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from repro.kernels.compiler import keep_small, kernel
 from repro.kernels.simd import whole_vectors, zeros
 
 LEAST_SHARED_WORK = 2**21  # multiply-adds; less is done sooner than threads start
+DENSE_SHARE = 0.3  # of a batch's features in use, from which dense products are faster
 
 
 @dataclass(frozen=True)
@@ -49,13 +51,21 @@ class Batch:
         """Samples, and tokens in each."""
         return len(self.starts), self.starts.shape[1] - 1
 
+    @property
+    def n_entries(self) -> int:
+        return int((self.starts[:, -1] - self.starts[:, 0]).sum())
+
+    @property
+    def is_dense(self) -> bool:
+        return self.n_entries > DENSE_SHARE * prod(self.shape) * self.length
+
     def share_out(self, loop: Callable[..., None], count: int, width: int, *arguments: Any) -> None:
         """Run `loop(entries, *arguments, start, stop)` over `count` independent parts, in threads.
 
         `width` is how many multiply-adds an entry costs.
         """
         entries = self.data, self.indices, self.starts
-        if (self.starts[:, -1] - self.starts[:, 0]).sum() * width < LEAST_SHARED_WORK:
+        if self.n_entries * width < LEAST_SHARED_WORK:
             loop(entries, *arguments, 0, count)
             return
         parts = resources.slices(count, -(-count // resources.current().threads))
