@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: quickstart test lint reproduce-all bench lock
+.PHONY: quickstart test lint verify reproduce-all bench lock
 
 quickstart: $(VENV)/.installed
 	$(BIN)/repro run table=quickstart
@@ -14,6 +14,12 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# The cheapest trial of each table whose data is there, and then our own networks'.
+verify: $(VENV)/.dev
+	$(BIN)/repro verify
+	if $(BIN)/repro data verify orl; then \
+		$(BIN)/repro verify tables=leaderboard 'rows=[patchnet,auto]' columns=orl; fi
 
 reproduce-all: $(VENV)/.installed
 	$(BIN)/repro reproduce-all

@@ -149,3 +149,13 @@ def test_the_validation_accuracy_is_of_images_held_out(blobs, rng):
     assert Attention(8, (10,)).fit(X, labels).choices_["validation_accuracy"] > 90
     at_random = Attention(8, (10,)).fit(rng.random((200, 2048)), labels)
     assert at_random.choices_["validation_accuracy"] < 60
+
+
+@pytest.mark.parametrize("classes", [3, 70])
+def test_dense_and_sparse_products_give_the_same_bits(classes, rng, monkeypatch):
+    X, y = rng.random((2 * classes + 9, 2 * 7 * 20)).round(1), np.arange(2 * classes + 9) % classes
+    scores = []
+    for share in 0, 1:
+        monkeypatch.setattr("repro.kernels.tokens.DENSE_SHARE", share)
+        scores.append(Attention(20, [70], max_epochs=2).fit(X, y).scores(X))
+    assert np.array_equal(*scores)

@@ -1,5 +1,6 @@
 """The downloader, against a server on loopback."""
 
+import gzip
 import hashlib
 import io
 import tarfile
@@ -61,6 +62,8 @@ class Handler(BaseHTTPRequestHandler):
         time.sleep(self.server.delay)
         self.send_response(206 if asked and self.server.resumes else 200)
         self.send_header("Content-Length", str(len(content)))
+        if self.server.encoding:
+            self.send_header("Content-Encoding", self.server.encoding)
         self.end_headers()
         self.wfile.write(content[:length])
 
@@ -75,7 +78,7 @@ def server(monkeypatch):
     monkeypatch.setattr(download, "PAUSE_SECONDS", 0)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.url = f"http://127.0.0.1:{server.server_port}"
-        server.ranges, server.resumes, server.delay = [], False, 0
+        server.ranges, server.resumes, server.delay, server.encoding = [], False, 0, None
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
         server.shutdown()
@@ -93,12 +96,24 @@ def files():
     return sorted(path.as_posix() for path in found)
 
 
-@pytest.mark.parametrize("failures", [[], [503], [(GOOD, 50), (GOOD, 90)]])
+@pytest.mark.parametrize("failures", [[], [503], [429, 408], [(GOOD, 50), (GOOD, 90)]])
 def test_a_good_file_is_unpacked_after_retries_and_fetched_once(server, failures):
     settings = faces(server, [*failures, GOOD])
     assert obtain(settings, PLACES) == obtain(settings, PLACES) == Path("data/faces")
     assert files() == ["data/faces/faces/s1/1.pgm", "data/faces/faces/s2/1.pgm"]
     assert Path(files()[0]).read_bytes() == FACE
+
+
+def test_a_gz_file_is_kept_as_sent_even_if_the_server_calls_that_an_encoding(server):
+    content, server.encoding = tarred({"s1/1.pgm": FACE}), "gzip"
+    obtain(faces(server, [content], content, ["faces.tar.gz"]), PLACES)
+    assert Path("data/faces/faces/s1/1.pgm").read_bytes() == FACE
+
+
+def test_another_file_that_the_server_compresses_is_decoded(server):
+    server.encoding = "gzip"
+    obtain(faces(server, [gzip.compress(GOOD)]), PLACES)
+    assert len(files()) == 2
 
 
 def test_a_mirror_follows_a_dead_address(server):

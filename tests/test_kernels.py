@@ -183,3 +183,14 @@ def test_a_pyramid_cell_holds_the_largest_count_of_the_blocks_centred_in_it(case
 
 def test_a_side_of_seven_strides_by_four():
     assert Blocks(7, 16, 7, 0.5).corners.tolist() == [0, 4, 8]
+
+
+@pytest.mark.parametrize("first_row", [0, 2, 5, 6])
+def test_the_gram_matrix_of_large_blocks_is_that_of_their_features(first_row, rng):
+    codes, blocks = rng.integers(64, size=(8, 100, 90), dtype=np.uint8), Blocks(100, 90, 20, 0.5)
+    values = np.arange(401, dtype=np.float32)
+    counts = [[np.bincount(c.ravel()[p], minlength=64) for p in blocks.pixels] for c in codes]
+    features = np.reshape(counts, (8, -1))
+    products, squares = map_gram(codes, 5, first_row, blocks.corners, 20, 64, values)
+    assert np.array_equal(products, features[first_row:] @ features[:5].T)
+    assert np.array_equal(squares, np.square(features[:5]).sum(axis=1))

@@ -15,10 +15,12 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from repro.cli import config
+from repro.experiment.results import pack
 from repro.report import escaping
 from repro.report.figures.cost import mean_cost_plates
 from repro.report.folder import read_provenance, read_results
-from repro.report.scorecard import of_papers
+from repro.report.scorecard import of_papers, of_table
+from repro.report.statistics import mcnemar
 from tests.conftest import ROOT, records, stored
 from tests.samples import textures
 from tests.test_latex import compiles, needs_latex
@@ -117,23 +119,42 @@ def gaining(*gains, **definition):
 @pytest.mark.parametrize(
     ("gains", "expected"),
     [
-        ((3, 3, -3), "Holds"),
-        ((3, 0, 0), "Weak support"),
+        ((3, 0, 0), "Holds"),
+        ((3, 3, -3), "Holds in part"),
         ((3, -3, 0), "Not shown"),
-        ((-3, 0), "Evidence against"),
-        ((-3, -3, 3), "Does not hold"),
+        ((0.5, 0.5, -3), "Does not hold"),  # two votes for, and one against
     ],
 )
-def test_the_scorecard_weighs_a_claims_tests(gains, expected):
+def test_the_scorecard_pools_a_claims_gains(gains, expected):
     assert verdict({"claims": ["c"]}, gaining(*gains)) == expected
 
 
-def test_substitutes_and_other_papers_never_count_towards_a_verdict():
+def test_substitutes_never_count_towards_a_verdict_and_all_other_tables_do():
     claim, substitute = {"claims": ["c"]}, replace(gaining(-3, -3, caveat="Other."), name="other")
     assert verdict(claim, substitute) == "No verdict"
     assert verdict(claim, substitute, gaining(3)) == "Holds"
-    assert verdict(claim, gaining(-3, paper=None)) == "Not run"
-    assert verdict(claim | {"also": ["t"]}, gaining(-3, paper=None)) == "Does not hold"
+    assert verdict(claim, gaining(-3, paper=None)) == "Does not hold"
+    assert verdict({"claims": ["another"]}, gaining(3)) == "Not run"
+
+
+def test_the_same_splits_count_once():
+    def pooled(*tables):
+        return of_papers(list(tables), {"P": [{"text": "", "claims": ["c"]}]})["P"][0].pooled
+
+    once, other_rows, other_seed = gaining(3), gaining(1), gaining(1, seed=1)
+    other_rows.cells["a", "0"]["settings"]["network"] = {"name": "another"}
+    assert pooled(once, gaining(3)) == pooled(once)
+    assert pooled(once, other_rows).mean == pytest.approx(2)
+    assert pooled(once, other_rows).error == pytest.approx(pooled(once).error)
+    assert pooled(once, other_seed).error == pytest.approx(pooled(once).error / np.sqrt(2))
+
+
+def test_a_single_split_is_pooled_image_by_image():
+    images = np.arange(200)
+    errors = pack(images < 10), pack((images >= 8) & (images < 30))
+    (entry,) = of_table(results([[95.0]], [[89.0]], errors=errors))
+    assert entry.pooled.mean == pytest.approx(6)
+    assert entry.pooled.error == pytest.approx(mcnemar(20, 8, 200).error, rel=0.02)
 
 
 @pytest.mark.parametrize(
@@ -153,15 +174,12 @@ def test_the_scorecard_weighs_published_figures(means, caveat, expected):
 def test_the_scorecard_names_claims_and_tables_that_exist():
     files = ROOT.glob("results/*/provenance.json")
     tables = {file.parent.name: read_provenance(file.parent)["table"] for file in files}
-    for paper, claims in yaml.safe_load((config.CONF / "scorecard.yaml").read_text()).items():
+    for claims in yaml.safe_load((config.CONF / "scorecard.yaml").read_text()).values():
         for claim in claims:
-            assert {*claim.get("also", []), *claim.get("figures", [])} <= tables.keys()
-            own = (
-                t
-                for n, t in tables.items()
-                if t.get("paper") == paper or n in claim.get("also", [])
-            )
-            assert set(claim.get("claims", [])) <= {c for t in own for c in t.get("claims") or {}}
+            assert set(claim.get("figures", [])) <= tables.keys()
+            assert set(claim.get("claims", [])) <= {c for t in tables.values() for c in t["claims"]}
+            if "spectra" in claim:
+                assert any(claim["spectra"] in t.get("spectra", {}) for t in tables.values())
 
 
 def test_the_papers_report_opens_with_the_scorecard_and_its_figures(repro, monkeypatch):
@@ -172,8 +190,15 @@ def test_the_papers_report_opens_with_the_scorecard_and_its_figures(repro, monke
     page = Path("results/index.html").read_text()
     opening = page.partition('id="tables"')[0]
     assert "<h1>ODMTCNet and Attn-HybridNet, reproduced" in opening
-    assert re.search(r"Not shown</span>\s*<div><strong>ODMTCNet beats CCANet", opening)
+    assert re.search(r"Holds</span>\s*<div><strong>The accuracies on ORL", opening)
     assert "published-measured.pdf" in opening
+    assert "forest.pdf" in opening
+    pooled, orl, *_ = records("results/scorecard.csv")
+    differences = [
+        c["difference"] for c in records("results/orl/claims.csv") if "dca-" in c["claim"]
+    ]
+    assert (pooled["data"], orl["data"]) == ("pooled", "ORL")
+    assert float(pooled["gain"]) == pytest.approx(np.mean(np.array(differences, float)), abs=1e-3)
     assert "leaderboard-mean-cost.pdf" in opening
     assert Image.open("results/figures/overview.png").width == 1610
     assert "No results here: feret." in page

@@ -7,7 +7,7 @@ from scipy import stats
 from repro.experiment.results import CONFUSION_TYPES, TRIAL_TYPES, Measured, pack, typed
 from repro.report.claims import judge
 from repro.report.results import Results
-from repro.report.statistics import against_published, holm, mcnemar, paired, welch
+from repro.report.statistics import against_published, average, holm, mcnemar, paired, welch
 from repro.report.summary import summarise
 
 
@@ -40,6 +40,13 @@ def test_the_tests_agree_with_scipy(rng):
     unequal = stats.ttest_ind_from_stats(a.mean(), a.std(ddof=1), 10, 91, 0.5, 5, equal_var=False)
     assert welch(a, 91, 0.5, 5).p == pytest.approx(unequal.pvalue)
     assert mcnemar(12, 4, 100).p == pytest.approx(stats.binomtest(4, 16).pvalue)
+
+
+def test_the_interval_of_an_average_covers_as_it_says(rng):
+    """Of a precise estimate from many trials and two rough ones from few."""
+    draws = ((0.1, 10), (2, 3), (1, 5))
+    pooled = [average([paired(rng.normal(1, s, n)) for s, n in draws]) for _ in range(2000)]
+    assert 0.925 < np.mean([abs(one.mean - 1) <= one.margin for one in pooled]) < 0.97
 
 
 def test_holm():

@@ -2,7 +2,7 @@
 defaults: [two_view, /dataset@dataset: eth80, _self_]
 views: {name: channels, keep: [0, 1]}
 split: {kind: random}
-network: {patch_size: 7, block_size: 7}
+network: {patch_size: 7, blocks: "${unless_set:block_size,7}"}
 table:
   column_title: Training images
   notes:

@@ -8,4 +8,7 @@ table:
   rows:
     pcanet-plus: {label: PCANet+, network: {name: pcanet-plus}}
     pcanet-ii: {label: PCANet-II, network: {name: pcanet-ii}}
-    deep-nmf: {label: Deep semi-NMF, transformer: {name: deep-nmf}}
+    deep-nmf:
+      label: Deep semi-NMF
+      transformer: {name: deep-nmf}
+      classifier: {C: null} # by cross-validation: its codes have unit length, so 1 is far too small

@@ -3,7 +3,7 @@ defaults: [two_view, /dataset@dataset: feret, _self_]
 trials: 1
 views: {name: wavelet}
 split: {kind: fixed}
-network: {block_size: 4}
+network: {blocks: "${unless_set:block_size,4}"}
 table:
   column_title: Poses
   columns:

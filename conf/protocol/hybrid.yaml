@@ -23,4 +23,4 @@ table:
     fusion: {text: Attention beats its softmax control, better: attn-hybridnet, worse: hybridnet-softmax}
   notes:
     published: None of this paper's own figures are at hand, so nothing is compared with them.
-    attention: The paper's attention code is not public; ours is a reading of its text.
+    attention: The authors published their feature code but not their attention; ours is a reading of the paper's text.

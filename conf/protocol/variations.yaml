@@ -10,7 +10,16 @@ table:
     pcanet:
       published: {basic: 98.94, rot: 92.63, bg-img: 89.05, bg-img-rot: 64.52}
     randnet: {published: {basic: 98.75}}
-    scatnet-2: {views: {scales: 3}, published: {basic: 98.73, rot: 92.52}}
+    scatnet-2:
+      views: {scales: 3}
+      classifier: {name: kernel-ridge, alpha: null}
+      published: {basic: 98.73, rot: 92.52}
+  claims:
+    scattering: {text: HybridNet beats ScatNet-2, better: hybridnet, worse: scatnet-2}
+  notes:
+    scattering: >-
+      ScatNet-2 has a Gaussian kernel, as its authors give it, under ridge regression. The penalty is
+      chosen by leave-one-out on the training images.
   columns:
     basic: {dataset: {variation: basic}}
     rot: {dataset: {variation: rot}}

@@ -8,7 +8,7 @@ views:
   weights: null # a local file, instead of the download
   device: null # a GPU if there is one
 split: {kind: per_class, train: 30}
-network: {patch_size: 5}
+network: {patch_size: 5, block_size: 8}
 table:
   title: Deep views on Caltech-101 (a substitute for Caltech-256)
   caveat: "Substitute data: VGG-16 on Caltech-101 stands in for VGG-19 on Caltech-256."
@@ -32,3 +32,6 @@ table:
     classifier: The paper names no classifier. Ridge regression needs no tuning to the features' scale.
     sizes: 30 training images of each of the 102 classes, clutter included; all others are tested.
     controls: Both controls are ODMTCNet with two layers, changed in that one respect.
+    blocks: >-
+      Blocks have a side of 8 entries, as CCANet's code would read the paper's A. The table
+      caltech256 follows the paper, and has 8 blocks along each side.

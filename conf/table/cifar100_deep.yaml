@@ -12,7 +12,7 @@ views:
   weights: null
   device: null
 split: {kind: per_class}
-network: {patch_size: 5}
+network: {patch_size: 5, block_size: 8}
 table:
   title: Deep views on CIFAR-100 (a substitute for Caltech-256)
   caveat: "Substitute data: ResNet-50 on 60 CIFAR-100 images a class stands in for VGG-19 on Caltech-256."
@@ -30,3 +30,7 @@ table:
     first: {text: Filtering beats the first layer's features, better: odmtcnet-2, worse: first-layer, gain: 28.05}
     second: {text: Filtering beats the second layer's features, better: odmtcnet-2, worse: second-layer, gain: 26.46}
     dca-2: {text: ODMTCNet beats CCANet with two layers, better: odmtcnet-2, worse: ccanet-2}
+  notes:
+    blocks: >-
+      Blocks have a side of 8 entries, as CCANet's code would read the paper's A. The table
+      caltech256 follows the paper, and has 8 blocks along each side.

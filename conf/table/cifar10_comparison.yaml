@@ -39,9 +39,8 @@ table:
       transformer: {name: patchnet, n_filters: 384, cell_components: 192, mirror: true}
       classifier: {name: kernel-ridge, mirrored: true}
   claims:
-    # These two repeat tests of the table cifar10. Other names keep the scorecard from counting them twice.
-    hybrid: {text: HybridNet beats PCANet, better: hybridnet, worse: pcanet}
-    fusion: {text: Attention beats HybridNet, better: attn-hybridnet, worse: hybridnet}
+    hybrid-pca: {text: HybridNet beats PCANet, better: hybridnet, worse: pcanet}
+    attention: {text: Attention beats HybridNet, better: attn-hybridnet, worse: hybridnet}
     reduction: {text: The reduction costs accuracy, better: pcanet-unreduced, worse: pcanet-1280}
   notes:
     patchnet: >-

@@ -11,7 +11,7 @@ table:
     l2dcca: {published: {front-left: 79.50, front-right: 75.00}}
     odmtcnet-3:
       label: ODMTCNet, 3 layers
-      network: {name: odmtcnet, n_filters: [14, 7, 7], block_size: 8}
+      network: {name: odmtcnet, n_filters: [14, 7, 7], blocks: 8}
       published: {front-left: 96.50, front-right: 93.00}
   cited: # method and the paper's reference, setting, accuracy
     - ["CDTRL [39]", front-left, 83.00]

@@ -7,6 +7,3 @@ table:
     "5": {split: {train: 5}}
     "20": {split: {train: 20}}
     "40": {split: {train: 40}}
-  claims:
-    learning: {text: PCA filters beat random ones, better: pcanet, worse: randnet}
-    scattering: {text: HybridNet beats ScatNet-2, better: hybridnet, worse: scatnet-2}

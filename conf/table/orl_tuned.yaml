@@ -42,6 +42,7 @@ table:
       transformer: {name: images}
       classifier: {name: auto}
   notes:
+    blocks: null
     classifier: >-
       Ours, not the paper's method. In each trial, Tuned picks one of 12 candidates (image size,
       filters with their pooling, classifier) by 5-fold cross-validation inside its training images.

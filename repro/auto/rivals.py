@@ -9,7 +9,6 @@ from torch import nn
 from torch.nn import functional
 
 from repro import resources
-from repro.views.backbone import load_model
 
 BATCH = 32
 WIDTHS = (32, 64, 128)
@@ -76,6 +75,8 @@ class Pretrained:
     """A timm model's features before its classifier, of byte images enlarged to `side`."""
 
     def __init__(self, backbone: str, weights: str | None, side: int) -> None:
+        from repro.views.backbone import load_model
+
         self.model, self.side = load_model(backbone, weights).eval(), side
         self.model.reset_classifier(0)
         self.model.to(memory_format=torch.channels_last)

@@ -92,7 +92,7 @@ class Attention(Classifier):
     learning_rate: float = 1.5
     random_state: int = 0
     reading: str = "per_place"
-    min_steps: int = 0
+    min_steps: int = 100
     branches = 2
     storable, stored = True, ("classes", "sharpness")
     scores_are = "log-probabilities"

@@ -23,8 +23,8 @@ class AttnHybridNet(ClassifierMixin, BaseEstimator):
 
         eᵢ = wᵀ·tanh(Wᵀ·hᵢ + bᵢ),    fused = Σᵢ softmax(e)ᵢ · hᵢ,
 
-    and the fused tokens feed a softmax layer. The paper's code is not public, so this is a
-    reading of its text.
+    and the fused tokens feed a softmax layer. The authors have not published this part of their
+    code, so it is a reading of the paper's text.
 
     Parameters
     ----------
@@ -38,9 +38,8 @@ class AttnHybridNet(ClassifierMixin, BaseEstimator):
     reading : {"per_place", "even", "per_image", "over_all"}, default="per_place"
         What the softmax runs over: each place's two tokens, as above; nothing, so that the tokens
         are averaged; the two branches' mean scores; or all of an image's tokens.
-    min_steps : int, default=0
-        Batches of 32 to train on before validation may stop the training. With ten images a
-        class, 100 is safer.
+    min_steps : int, default=100
+        Batches of 32 to train on, within `max_epochs`, before validation may stop the training.
 
     Attributes
     ----------
@@ -70,6 +69,7 @@ class AttnHybridNet(ClassifierMixin, BaseEstimator):
     block_size: int = 7
     overlap: float = 0.5
     _: KW_ONLY
+    blocks: int | None = None
     pyramid: Sequence[int] | None = None
     cell_components: int | None = None
     dimensions: Sequence[int] = DIMENSIONS

@@ -32,7 +32,7 @@ class SmallCNN(Classifier):
         require_integer("classifier.epochs", self.epochs, 1)
         require_integer("classifier.most_images", self.most_images, 1)
         require_positive("classifier.learning_rate", self.learning_rate)
-        require_extra("the small CNN", "deep", "timm")
+        require_extra("the small CNN", "deep", "torch")
 
     def fit_bytes(self, n: int, n_features: int, n_classes: int, dense: bool) -> float:
         return TORCH_BYTES + 36 * n * self.side**2

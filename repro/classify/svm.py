@@ -1,6 +1,7 @@
 """The linear SVM that the papers take from liblinear: squared hinge, one against rest, no bias."""
 
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,7 +12,9 @@ from sklearn.utils import check_array
 from sklearn.utils.extmath import row_norms
 
 from repro.classify.base import Combined, Contributions, Products
+from repro.classify.folds import stratified_folds
 from repro.classify.inner_product import DualClassifier
+from repro.classify.regression.fit import balanced_part, group_numbers
 from repro.errors import InputError, require_positive
 from repro.kernels.scaled_counts import ScaledCounts
 from repro.kernels.svm import solve, solver_bytes
@@ -19,13 +22,19 @@ from repro.networks.gram import Gram
 
 MOST_EPOCHS = 1000  # as liblinear
 MOST_GRAM_SAMPLES = 4000  # beyond this the solver is faster on the features themselves
+MOST_VALIDATED_SAMPLES = 2000
+# Candidates for C times the samples' mean squared length, which is free of the features' scale.
+RELATIVE_PENALTIES = (1, 10, 100, 1000, 10_000)
 
 
 @dataclass
 class LinearSVM(DualClassifier):
-    """Works on a Gram matrix, or, for many samples, on explicit features without copying them."""
+    """Works on a Gram matrix, or, for many samples, on explicit features without copying them.
 
-    C: float = 1.0
+    With `C=None`, 5-fold cross-validation chooses C, on 2,000 of the samples if there are more.
+    """
+
+    C: float | None = 1.0
     tolerance: float = 0.1
     random_state: int = 0
 
@@ -33,7 +42,8 @@ class LinearSVM(DualClassifier):
     fits_compact_features = True
 
     def __post_init__(self) -> None:
-        self.C = require_positive("classifier.C", self.C)
+        if self.C is not None:
+            self.C = require_positive("classifier.C", self.C)
         self.tolerance = require_positive("classifier.tolerance", self.tolerance)
 
     def uses_gram(self, n_train: int) -> bool:
@@ -42,15 +52,20 @@ class LinearSVM(DualClassifier):
     def fit_bytes(self, n: int, n_features: int, n_classes: int, dense: bool) -> float:
         length = n if self.uses_gram(n) else n_features
         as_float32 = 4 * n * length if self.uses_gram(n) else 0
+        if self.C is None:
+            validated = min(n, MOST_VALIDATED_SAMPLES)
+            as_float32 += 24 * validated**2 + 4 * validated * n_features * (not self.uses_gram(n))
         return as_float32 + solver_bytes(length, n_classes) + 32.0 * n * n_classes
 
-    def fit_gram(self, gram: Gram, y: np.ndarray) -> Self:
-        assert gram.train is not None
-        self.dual_ = self._solve(gram.train, gram.train.diagonal(), y, is_gram=True).astype(float)
+    def fit_gram(self, gram: Gram, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
+        square = gram.train
+        assert square is not None
+        C = self.C or self._choose_C(lambda rows: square[np.ix_(rows, rows)], y, groups)
+        self.dual_ = self._solve(square, square.diagonal(), y, C, is_gram=True).astype(float)
         self.offset_ = np.zeros(len(self.classes_))
         return self
 
-    def fit(self, X: Any, y: np.ndarray) -> Self:
+    def fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         if isinstance(X, ScaledCounts):
             squares = np.concatenate([row_norms(X[b], squared=True) for b in X.batches(len(y))])
         else:
@@ -59,8 +74,31 @@ class LinearSVM(DualClassifier):
                 X = X.copy()
                 X.sum_duplicates()  # or the rows' norms would be wrong
             squares = row_norms(X, squared=True)
-        self.coef_ = self._solve(X, squares, y)
+        C = self.C or self._choose_C(lambda rows: Gram.of_features(X[rows], X[:1]).train, y, groups)
+        self.coef_ = self._solve(X, squares, y, C)
         return self
+
+    def _choose_C(self, gram_of: Callable[[np.ndarray], Any], y: np.ndarray, groups: Any) -> float:
+        """C rises tenfold until the accuracy falls: larger ones only take longer to solve."""
+        labels, groups = np.unique(y, return_inverse=True)[1], group_numbers(groups, len(y))
+        rng = np.random.default_rng(self.random_state)
+        rows = balanced_part(labels, groups, MOST_VALIDATED_SAMPLES, rng)
+        square, labels = gram_of(rows), labels[rows]
+        folds = list(stratified_folds(labels, self.random_state, groups[rows]))
+        signs = np.where(labels[:, None] == np.arange(labels.max() + 1), 1.0, -1.0)
+        right: dict[float, int] = {}
+        for relative in RELATIVE_PENALTIES:
+            C = float(f"{relative / (square.diagonal().mean() or 1):.2g}")
+            right[C] = 0
+            for train, held in folds:
+                inner = square[np.ix_(train, train)]
+                settings = C, self.tolerance, MOST_EPOCHS, self.random_state
+                dual, _ = solve(inner, inner.diagonal(), signs[train], *settings, True)
+                right[C] += np.sum((square[np.ix_(held, train)] @ dual).argmax(1) == labels[held])
+            if right[C] < max(right.values()):
+                break
+        self.choices_ = {"C": max(right, key=right.__getitem__)}
+        return self.choices_["C"]
 
     def scores(self, X: Any) -> np.ndarray:
         X = _as_features(X)
@@ -75,8 +113,10 @@ class LinearSVM(DualClassifier):
             return x * self.coef_[:, column], 0.0
         return super().contributions(x, column, combined, products)
 
-    def _solve(self, X: Any, squares: Any, y: np.ndarray, is_gram: bool = False) -> np.ndarray:
-        settings = self.C, self.tolerance, MOST_EPOCHS, self.random_state
+    def _solve(
+        self, X: Any, squares: Any, y: np.ndarray, C: float, is_gram: bool = False
+    ) -> np.ndarray:
+        settings = C, self.tolerance, MOST_EPOCHS, self.random_state
         weights, converged = solve(X, squares, self._signs(y), *settings, is_gram)
         if not converged:
             warnings.warn(

@@ -20,6 +20,7 @@ usage: repro COMMAND [KEY=VALUE ...]
   data show dataset.path=PATH        what was understood of your images, and a contact sheet
   reproduce-all                      every table whose data is there or can be had
   report                             render index.html and tables.tex from the results
+  verify                             compute exported trials again, and compare
   fit dataset.path=PATH model=FILE   train one model on your own images
   predict model=FILE images=PATH     write path,label as CSV; top=3 adds scores
   evaluate model=FILE dataset.path=PATH
@@ -34,6 +35,7 @@ COMMANDS = {
     "data": "data:main",
     "reproduce-all": "reproduce:main",
     "report": "report:main",
+    "verify": "verify:main",
     "fit": "fit:main",
     "predict": "predict:main",
     "evaluate": "evaluate:main",

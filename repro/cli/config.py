@@ -39,6 +39,14 @@ PATH_KEYS = (
 FREE_TEXT = re.compile(r"dataset\.(\w+_key=|label_pattern=|exclude=(?!\[.*\]$))")
 
 
+def _unless_set(key: str, value: Any, *, _parent_: DictConfig) -> Any:
+    """`${unless_set:block_size,8}` is 8, and gives way to a `block_size` that is put beside it."""
+    return value if _parent_.get(key) is None else None
+
+
+OmegaConf.register_new_resolver("unless_set", _unless_set, replace=True)
+
+
 def names(group: str) -> list[str]:
     return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
 

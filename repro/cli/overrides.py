@@ -116,8 +116,9 @@ def _acts(settings: Settings, defined: Settings, key: Key, was_set: bool) -> boo
                 f"{cell.column}: select the cells that take it, as with 'rows=[{rows}]'"
             )
     as_defined = {cell.place: cell.settings.get(part, {}) for cell in Table(defined).cells()}
+    spellings = {name, "blocks"} if name == "block_size" else {name}
     if all(
-        name not in as_defined.get(cell.place, {name})
+        spellings.isdisjoint(as_defined.get(cell.place, {name}))
         and (arguments[cell.place] or {}).get(name, MARK) == cell.settings[part][name]
         for cell in reached
     ):

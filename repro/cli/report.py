@@ -17,9 +17,10 @@ def main(arguments: list[str]) -> None:
     settings = config.command_settings("report", arguments, usage)
     check_display(settings)
     from repro.report.definition import displayed
-    from repro.report.document import write_report
+    from repro.report.document import FILES, write_report
     from repro.report.export import write_derived
     from repro.report.folder import lock, read_results, table_folders
+    from repro.report.layout import lay_out
 
     output_dir, tables = config.path_of(settings, "output_dir"), []
     folders, latex = table_folders(output_dir), settings["latex"] or {}
@@ -31,11 +32,12 @@ def main(arguments: list[str]) -> None:
         with lock(folder):
             results = read_results(folder)
             results = replace(results, definition=displayed(results.definition, settings))
-            tables.append((results, write_derived(folder, results)))
+            write_derived(folder, results)
+            tables.append((results, lay_out(results)))
     papers = yaml.safe_load((config.CONF / "scorecard.yaml").read_bytes())
     shipped = [name for name in config.names("table") if name != "custom"]
     with resources.limited(config.limits_of(settings)), ExitStack() as kept:
-        for name in "index.html", "tables.tex":  # a paper's folder may well have files so named
+        for name in FILES:  # a paper's folder may well have files so named
             kept.enter_context(Output.of(settings | {name: output_dir / name}, name).replacing())
         write_report(output_dir, tables, papers, shipped)
-    print(f"Written to {output_dir}: index.html, tables.tex and figures/")
+    print(f"Written to {output_dir}: {', '.join(FILES)} and figures/")

@@ -100,10 +100,11 @@ def run(table: Table, changes: Sequence[str] = ()) -> str:
     with lock(folder):  # whatever would stop the export should stop the run now
         read_earlier(folder, table, selected)
     fresh, skipped = run_table(table, config.places_of(settings), folder.parent, limits)
-    if not fresh.cells:
+    if skipped and not fresh.cells:
         raise UnavailableError("; ".join(skipped))
     results, notices = merge_and_write(folder, table, definition, fresh)
-    lines = [for_terminal(results, [p for p in selected if p[0] in results.rows]), ""]
+    shown = [place for place in selected or results.places() if place[0] in results.rows]
+    lines = [for_terminal(results, shown), ""]
     lines += [f"Not run here: {named(places)}: {why}" for why, places in skipped.items()]
     if (
         any(re.match("trials=(?!1$)", change) for change in changes)

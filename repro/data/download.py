@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import requests
+import urllib3
 from filelock import FileLock, Timeout
 from tqdm import tqdm
 
@@ -21,6 +22,8 @@ from repro.files import digest
 ATTEMPTS = 3
 PAUSE_SECONDS = 1.0
 TIMEOUT_SECONDS = 30
+LONGEST_WAIT_SECONDS = 60  # that a server may ask for
+WORTH_RETRYING = (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
 CHUNK_BYTES = 2**16
 Checksum = str | Sequence[str] | None  # "algorithm:digest"; several, where mirrors differ
 
@@ -77,9 +80,11 @@ def _retrieve(url: str, checksum: Checksum, file: Path) -> str | None:
         except requests.HTTPError as error:
             status = getattr(error.response, "status_code", 0)
             failure = f"HTTP status {status}"
-            if status < HTTPStatus.INTERNAL_SERVER_ERROR:
+            if status < HTTPStatus.INTERNAL_SERVER_ERROR and status not in WORTH_RETRYING:
                 break
-        except requests.RequestException:
+            asked = getattr(error.response, "headers", {}).get("Retry-After", "")
+            time.sleep(min(int(asked), LONGEST_WAIT_SECONDS) if asked.isdecimal() else 0)
+        except (requests.RequestException, urllib3.exceptions.HTTPError):
             failure = "the connection failed or was cut"
         else:
             if _has_checksum(file, checksum):
@@ -106,7 +111,9 @@ def _append_rest(url: str, file: Path) -> None:
             file.open("ab" if start else "wb") as out,
             tqdm(total=total, initial=start, unit="B", unit_scale=True, disable=None) as bar,
         ):
-            for chunk in response.iter_content(CHUNK_BYTES):
+            # Servers call a .gz file's own compression an encoding. Its checksum is of those bytes.
+            is_gzip = file.suffix.lower() in (".gz", ".tgz")
+            for chunk in response.raw.stream(CHUNK_BYTES, decode_content=not is_gzip):
                 bar.update(out.write(chunk))
 
 

@@ -9,7 +9,8 @@ from repro.source import fingerprint
 TRIAL_CODE = ("repro.experiment.jobs", "repro.experiment.trial", "repro.views.pixels")
 # The trial code imports these to plan, place and record its work, which changes no prediction.
 BOOKKEEPING = (
-    *(f"repro.experiment.{name}" for name in ("table", "plan", "store", "environment", "memory")),
+    *(f"repro.experiment.{name}" for name in ("table", "plan", "store", "memory")),
+    *("repro.experiment.environment", "repro.experiment.usage"),
     *("repro.data.dataset", "repro.data.sources", "repro.errors", "repro.files", "repro.source"),
 )
 

@@ -3,12 +3,16 @@
 import platform
 from functools import cache
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
+
+from llvmlite.binding import get_host_cpu_name
 
 from repro.experiment.code import code_version
 
 LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "pillow", "scikit-image", "pywavelets")
+EXTRAS = ("torch", "timm", "kymatio")
 
 
 def processor() -> str:
@@ -20,10 +24,17 @@ def processor() -> str:
 
 @cache
 def environment(threads: int) -> dict[str, Any]:
+    installed = [*LIBRARIES, *filter(find_spec, EXTRAS)]
     return {
         "code_version": code_version(),
         "package_version": version("pcanet-repro"),
         "libraries": {"python": platform.python_version()}
-        | {name: version(name) for name in LIBRARIES},
-        "hardware": {"processor": processor(), "system": platform.system(), "threads": threads},
+        | {name: version(name) for name in installed},
+        "hardware": {
+            "processor": processor(),
+            # As LLVM names it, such as "znver4": a virtual machine may say only "AMD EPYC".
+            "generation": get_host_cpu_name(),
+            "system": platform.system(),
+            "threads": threads,
+        },
     }

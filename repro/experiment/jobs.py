@@ -13,6 +13,7 @@ from repro.experiment.components import build, find
 from repro.experiment.plan import Trial
 from repro.experiment.store import Outcome
 from repro.experiment.table import Cell
+from repro.experiment.usage import measuring
 from repro.experiment.views import apply_views
 from repro.files import digest
 
@@ -51,7 +52,7 @@ def compute(
 ) -> Iterator[tuple[str, Outcome]]:
     from repro.experiment.trial import Job
 
-    with resources.limited(limits):
+    with resources.limited(limits), measuring() as usage:
         images = apply_views(trials[0].cell.settings["views"], data.images, places.cache_dir)
     # Trial by trial, not cell by cell: the mix of cheap and dear work keeps "time left" true.
     groups = grouped(
@@ -67,6 +68,8 @@ def compute(
             random_state=first.random_state,
             search=first.cell.settings.get("search"),
             groups=_groups(first, data),
+            diagnostics=first.cell.settings.get("diagnostics"),
+            views=usage,
         )
         for first, *others in groups
     ]

@@ -60,6 +60,7 @@ class Method:
         self.gram: Gram | None = None
         self.n_features: int | None = None
         self.seconds: dict[tuple[str, str], float] = defaultdict(float)  # by key and phase
+        self.cpu_seconds: dict[str, float] = defaultdict(float)  # by key
         self._by_gram: list[str] = []
         self._train_features: Any = None
 
@@ -208,20 +209,22 @@ class Method:
     @contextmanager
     def _timed(self, keys: Iterable[str], phase: str) -> Iterator[None]:
         """Shared work counts in full for each classifier, as if it had run alone."""
-        start = time.perf_counter()
+        start, cpu_start = time.perf_counter(), time.process_time()
         yield
         for key in keys:
             self.seconds[key, phase] += time.perf_counter() - start
+            self.cpu_seconds[key] += time.process_time() - cpu_start
 
     @contextmanager
     def _timed_together(self, keys: Iterable[str], n_train: int, n_test: int) -> Iterator[None]:
         """One pass serves both sides, so its time is shared by their numbers of images."""
-        start = time.perf_counter()
+        start, cpu_start = time.perf_counter(), time.process_time()
         yield
         each = (time.perf_counter() - start) / (n_train + n_test)
         for key in keys:
             self.seconds[key, "fit"] += each * n_train
             self.seconds[key, "test"] += each * n_test
+            self.cpu_seconds[key] += time.process_time() - cpu_start
 
     def arrays(self) -> dict[str, Any]:
         """All that a model file holds of a method with one classifier."""

@@ -16,11 +16,11 @@ from repro.experiment.store import Outcome
 
 Place = tuple[str, str]  # a row's id and a column's
 PLACE = ["row", "column"]
-TIMINGS = ["seconds", "fit_seconds", "test_seconds"]
+USAGE = ["seconds", "fit_seconds", "test_seconds", "cpu_seconds", "peak_gb"]
 TRIAL_TYPES = {
     **dict.fromkeys([*PLACE, "split_id"], "str"),
     **dict.fromkeys(["trial", "n_train", "n_test", "n_features"], "Int64"),
-    **dict.fromkeys(["accuracy", "balanced_accuracy", "macro_f1", *TIMINGS], "float64"),
+    **dict.fromkeys(["accuracy", "balanced_accuracy", "macro_f1", *USAGE], "float64"),
 }
 CONFUSION_TYPES = dict.fromkeys([*PLACE, "true", "predicted"], "str") | {"count": "Int64"}
 
@@ -102,7 +102,7 @@ def score(trials: list[Trial], outcomes: list[Outcome], data: Dataset) -> Measur
         | {"trial": trial.number, "split_id": trial.split_id}
         | {"n_train": len(trial.split.train), "n_test": len(truth)}
         | metrics(truth, predicted)
-        | {name: getattr(outcome, name) for name in ("n_features", *TIMINGS)}
+        | {name: getattr(outcome, name) for name in ("n_features", *USAGE)}
         for trial, outcome, truth, predicted in zip(
             trials, outcomes, truths, predictions, strict=True
         )
@@ -126,6 +126,12 @@ def score(trials: list[Trial], outcomes: list[Outcome], data: Dataset) -> Measur
         # McNemar's test needs to know which images a single split got wrong.
         "errors": pack(truths[0] != predictions[0]) if len(trials) == 1 else None,
     }
+    recorded = [outcome.diagnostics or {} for outcome in outcomes]
+    if "spectra" in recorded[0]:
+        provenance["spectra"] = [diagnostics["spectra"] for diagnostics in recorded]
+    if embedding := recorded[0].get("embedding"):
+        labels = truths[0][embedding["rows"]].tolist()
+        provenance["embedding"] = {"points": embedding["points"], "labels": labels}
     if code := own_code(cell.settings):
         provenance["own_code"] = code
     return Measured(

@@ -12,7 +12,7 @@ PARTS = ("dataset", "views", "split", "network", "classifier")
 ROW_SWITCHES = ("outside_data", "on_request")
 ENTRY_KEYS = {
     "rows": (
-        *(*PARTS, "label", "transformer", "search", "columns"),
+        *(*PARTS, "label", "transformer", "search", "diagnostics", "columns"),
         *("published", "suspect", *ROW_SWITCHES),
     ),
     "columns": (*PARTS, "label"),
@@ -23,9 +23,11 @@ REQUIRED_KEYS = (
 )
 TOP_KEYS = (*PARTS, *REQUIRED_KEYS)
 TABLE_KEYS = (
-    *("name", "title", "column_title", "rows", "columns", "claims", "notes", "cited"),
+    *("name", "title", "column_title", "rows", "columns", "claims", "spectra", "notes", "cited"),
     *("paper", "caveat", "reservation", "second_hand", "published_trials", "next"),
 )
+DIAGNOSTICS = ("spectra", "embed")
+MEASURES = ("eigenvalue", "core_norm")
 CLAIM_KEYS = ("text", "better", "worse", "gain")
 METRICS = {"accuracy": "accuracy", "balanced_accuracy": "balanced accuracy", "macro_f1": "macro F1"}
 LATEX_DEFAULTS = {
@@ -74,6 +76,8 @@ def check_table(config: Settings) -> None:
     for name, row in table["rows"].items():
         for key in ROW_SWITCHES:
             _require_switch(f"table.rows.{name}.{key}", (row or {}).get(key))
+        place = f"table.rows.{name}.diagnostics"
+        _check_keys(place, _mapping(place, (row or {}).get("diagnostics"), "embed"), DIAGNOSTICS)
         _check_columns(f"table.rows.{name}", row or {}, list(map(str, table["columns"])))
     for name, claim in _mapping("table.claims", table.get("claims"), "ID").items():
         place = f"table.claims.{name}"
@@ -85,6 +89,11 @@ def check_table(config: Settings) -> None:
                 raise InputError(f"table.claims.{name} has no '{side}': name a row there")
             if claim[side] not in map(str, table["rows"]):
                 raise unknown(f"row under a claim's '{side}'", claim[side], map(str, table["rows"]))
+    for name, claim in _mapping("table.spectra", table.get("spectra"), "ID").items():
+        claim, rows = _mapping(f"table.spectra.{name}", claim, "higher"), list(table["rows"])
+        for key, choices in {"measure": MEASURES, "higher": rows, "lower": rows}.items():
+            if claim.get(key) not in choices:
+                raise unknown(f"table.spectra.{name}.{key}", claim.get(key), map(str, choices))
 
 
 def _check_published(table: Settings) -> None:

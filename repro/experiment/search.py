@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from repro.classify.base import Classifier
+from repro.classify.folds import stratified_folds
 from repro.data.images import resize
 from repro.errors import InputError, require_integer
 from repro.experiment.components import Settings
@@ -39,9 +40,7 @@ def search(
 ) -> tuple[Method, Settings]:
     """The best candidate, fitted, and which it is. The first wins a tie."""
     require_integer("search.folds", grid["folds"], 2, len(labels))
-    order = np.random.default_rng(random_state).permutation(len(labels))
-    folds = np.empty(len(labels), int)  # dealt class by class, so that each fold is balanced
-    folds[order[np.argsort(labels[order], kind="stable")]] = np.arange(len(labels)) % grid["folds"]
+    folds = list(stratified_folds(labels, random_state, count=grid["folds"]))
     best: tuple[Any, ...] = (-1.0,)
     for name, method in candidates(grid, train, random_state):
         method.fit(method.viewed(resized(train, grid["features"][name])), labels)
@@ -55,10 +54,9 @@ def search(
     return method, {"features": name, "classifier": kind, "validation_accuracy": accuracy}
 
 
-def _cross_validate(model: Classifier, square: Any, labels: np.ndarray, folds: np.ndarray) -> float:
+def _cross_validate(model: Classifier, square: Any, labels: np.ndarray, folds: list[Any]) -> float:
     correct = 0
-    for fold in np.unique(folds):
-        held, rest = folds == fold, folds != fold
+    for rest, held in folds:
         inner = square[np.ix_(rest, rest)]
         gram = Gram(square[np.ix_(held, rest)], inner.diagonal(), inner)
         predictions = model.fit_gram(gram, labels[rest]).predict_gram(gram.test)

@@ -23,6 +23,9 @@ class Outcome:
     test_seconds: float | None = None
     n_features: int | None = None
     geometry: dict[str, Any] | None = None  # the blocks' `stride`, and `blocks` down and across
+    cpu_seconds: float | None = None  # with the views, and as if no work were shared
+    peak_gb: float | None = None
+    diagnostics: dict[str, Any] | None = None
 
 
 class Store:

@@ -1,6 +1,7 @@
 """A table's settings as cells. Nothing here needs the numerical stack."""
 
 from dataclasses import dataclass
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +47,14 @@ def merge(base: Settings | None, changes: Settings | None) -> Settings:
     return changes if None not in names and names[0] != names[1] else base | changes
 
 
+def _merge_networks(base: Settings | None, changes: Settings | None) -> Settings:
+    """`blocks` and `block_size` say one thing in two ways, so only the later one stays."""
+    changes = changes or {}
+    merged = merge(base, {"blocks": None} | changes if "block_size" in changes else changes)
+    replaced = "blocks" if merged.get("blocks") is None else "block_size"
+    return {key: value for key, value in merged.items() if key != replaced}
+
+
 @dataclass(frozen=True)
 class Table:
     config: Settings  # the whole resolved configuration
@@ -76,7 +85,7 @@ class Table:
     def selected(self) -> list[Cell]:
         rows, columns = self._selection("rows"), self._selection("columns")
         cells = [cell for cell in self.cells() if cell.row in rows and cell.column in columns]
-        if not cells:
+        if not cells and self.config["rows"] != []:
             raise InputError("rows= and columns= select no cell: name a row and one of its columns")
         return cells
 
@@ -103,10 +112,14 @@ class Table:
             part: merge(merge(self.config.get(part), row.get(part)), column.get(part))
             for part in PARTS
         }
+        networks = (level.get("network") for level in (self.config, row, column))
+        settings["network"] = reduce(_merge_networks, networks, {})
         if "transformer" in row:  # unlike `network`, it takes none of the shared settings
             settings["network"] = row["transformer"]
         if "search" in row:
             return {part: settings[part] for part in PARTS[:3]} | {"search": row["search"]}
+        if row.get("diagnostics"):
+            settings["diagnostics"] = row["diagnostics"]
         return settings
 
     def experiment(self) -> Settings:

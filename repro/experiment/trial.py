@@ -2,17 +2,19 @@
 
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from repro import resources
 from repro.experiment.components import Settings
+from repro.experiment.diagnostics import diagnose
 from repro.experiment.environment import environment
 from repro.experiment.method import AS_GIVEN, Method
 from repro.experiment.search import candidates, resized, search
 from repro.experiment.store import Outcome
+from repro.experiment.usage import Usage, measuring
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class Job:
     random_state: int
     search: Settings | None = None
     groups: np.ndarray | None = None  # of the training images
+    diagnostics: Settings | None = None
+    views: Usage = field(default_factory=Usage)  # what making the views of all images took
 
     def methods(self, images: np.ndarray) -> Iterator[Method]:
         """Its one method, or each candidate of its search. The images are views already."""
@@ -39,19 +43,29 @@ class Job:
 def run_job(job: Job, images: np.ndarray, limits: resources.Limits) -> dict[str, Outcome]:
     """In `seconds`, the job's time is divided equally among its trials."""
     start = time.perf_counter()
-    with resources.limited(limits):
+    with resources.limited(limits), measuring() as usage:
         results = (_search if job.search else _predict)(job, images[job.train], images[job.test])
     seconds = round((time.perf_counter() - start) / len(results), 3)
-    return {
-        key: Outcome(**fields, seconds=seconds, environment=environment(limits.threads))
-        for key, fields in results.items()
+    shared: dict[str, Any] = {
+        "seconds": seconds,
+        "peak_gb": round(max(usage.peak_gb, job.views.peak_gb), 3),
+        "environment": environment(limits.threads),
     }
+    for fields in results.values():
+        own = fields.get("cpu_seconds", usage.cpu_seconds)
+        fields["cpu_seconds"] = round(own + job.views.cpu_seconds, 3)
+    return {key: Outcome(**fields, **shared) for key, fields in results.items()}
 
 
 def _predict(job: Job, train: np.ndarray, test: np.ndarray) -> dict[str, dict[str, Any]]:
     (method,) = job.methods(train)
     predicted = method.fit_predict(train, job.labels, job.groups, test)
-    return {key: _fields(method, key, predicted[key]) for key in job.classifiers}
+    return {
+        key: _fields(method, key, predicted[key])
+        | {"cpu_seconds": method.cpu_seconds[key]}
+        | {"diagnostics": job.diagnostics and diagnose(job.diagnostics, method, key, test)}
+        for key in job.classifiers
+    }
 
 
 def _search(job: Job, train: np.ndarray, test: np.ndarray) -> dict[str, dict[str, Any]]:

@@ -102,7 +102,7 @@ def _count_few(codes: Any, corner: int, side: int, eye: Any, out: Any) -> None:
 def _fill_dense(
     codes: Any, corners: Any, side: int, bins: int, values: Any, room: Any, out: Any
 ) -> None:
-    """Blocks in one row of the map share a `strip`: the histogram of each column of their pixels."""
+    """A row of blocks shares a `strip`: the histogram of each column of their pixels."""
     keep_small()
     (n, maps, h, w), (eye, counts) = codes.shape, room
     strip = np.empty(w * FEW_BINS, np.uint16)

@@ -181,7 +181,7 @@ def _score_dense(
             expand(entries, own // tokens, own % tokens, length, room, own - first)
         for number in range(d // STRIP + d % STRIP // LANES):
             x, width = _strip(number, d)
-            # As in `_score`, a wide strip's sum begins with the bias, and a narrow one's ends with it.
+            # As in `_score`, a wide strip's sum begins with the bias; a narrow one's ends so.
             before, after = _all(width == STRIP), _all(width != STRIP)
             for own in range(first, last):
                 at, bias = x * n * tokens + own * width, own % tokens // places * d + x

@@ -88,7 +88,7 @@ def _logits(
     keep_small()
     data, indices, starts = entries
     (branches, places, length), (n, tokens, width) = mean.shape, out.shape
-    # The columns whose sums begin with the mean's part. As in `row_times_table`, the others' end so.
+    # These columns' sums begin with the mean's part. As in `row_times_table`, the others end so.
     started = width if room is None else width - width % STRIP
     for t in range(start, stop):
         table = U[t]

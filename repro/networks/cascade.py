@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.utils.validation import check_is_fitted
 
 from repro import resources
-from repro.errors import InputError, plain
+from repro.errors import InputError, plain, require_integer
 from repro.filters.bank import Bank
 from repro.networks.base import Network
 from repro.networks.branch import Branch, Step
@@ -78,6 +78,7 @@ class Cascade(Network):
     block_size: int = 7
     overlap: float = 0.5
     _: KW_ONLY
+    blocks: int | None = None
     views: int | Sequence[int] | None = None
     between: Callable[[np.ndarray], np.ndarray] | None = None
     pyramid: Sequence[int] | None = None
@@ -131,7 +132,8 @@ class Cascade(Network):
     def _blank(self, shape: Shape) -> Pooling:
         """The whole network before learning. Only this reads the settings, and it checks them."""
         views = self._views(shape[2])
-        side = 1 if hasattr(self.pooling, "pool") else self.block_size  # an object needs no blocks
+        is_sized = self.blocks is None and not hasattr(self.pooling, "pool")
+        side = self.block_size if is_sized else 1
         k, side, overlap = checked_geometry(shape, self.patch_size, side, self.overlap)
         counts, step = checked_filter_counts(self.n_filters), self._step()
         if step.between is not None and len(counts) == 1:
@@ -140,6 +142,9 @@ class Cascade(Network):
         for learner, branch in product(self._learners(), chain):
             check_counts(learner, branch)
         blocks = Blocks(shape[0], shape[1], side, overlap)
+        if self.blocks is not None and not hasattr(self.pooling, "pool"):
+            count = require_integer("blocks", self.blocks, 1)
+            blocks = Blocks.counted(shape[0], shape[1], count, overlap)
         return self._pooling(tuple(chain * len(self._learners())), blocks)
 
     def check(self, shape: Shape) -> None:
@@ -190,7 +195,9 @@ class Cascade(Network):
         if hasattr(self.pooling, "pool"):
             return None
         blocks = self._blank(shape).blocks
-        return {"stride": blocks.stride, "blocks": list(blocks.grid)}
+        strides = [int(s) if s % 1 == 0 else round(s, 2) for s in dict.fromkeys(blocks.strides)]
+        stride = strides if len(strides) > 1 else strides[0]
+        return {"side": blocks.side, "stride": stride, "blocks": list(blocks.grid)}
 
     def spread(self, by_feature: np.ndarray) -> np.ndarray | None:
         totals = self.pooling_.block_totals(by_feature)

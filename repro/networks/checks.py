@@ -9,10 +9,10 @@ from sklearn.utils.multiclass import type_of_target
 
 from repro.errors import InputError, plain, require_integer, require_integers
 from repro.part import Shape
+from repro.pooling.blocks import LARGEST_SIDE
 
 MOST_CODE_MAPS = 4096
 LARGEST_PATCH = 31
-LARGEST_BLOCK = 255  # so that a count fits in two bytes
 LARGEST_PIXEL = 1e30  # filters run in float32, and their sums need room
 
 
@@ -114,7 +114,7 @@ def checked_geometry(
     k = require_integer("patch_size", patch_size, 3, LARGEST_PATCH)
     if k % 2 == 0:
         raise InputError(f"patch_size={k} is even: use an odd size, such as {k + 1}")
-    block = require_integer("block_size", block_size, 1, LARGEST_BLOCK)
+    block = require_integer("block_size", block_size, 1, LARGEST_SIDE)
     for setting, side in ("patch_size", k), ("block_size", block):
         if side > min(h, w):
             raise InputError(

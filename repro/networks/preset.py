@@ -25,6 +25,9 @@ PARAMETERS = {
         One count a layer. The last layer is hashed, and has at most 16.""",
     "block_size": """int
         The side of a pooled block, in pixels.""",
+    "blocks": """int
+        The number of blocks along each side of the image. If given, it decides their size in
+        place of `block_size`.""",
     "overlap": """float
         The share that neighbouring blocks have in common.""",
     "views": """int or sequence of int

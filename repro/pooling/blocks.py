@@ -4,19 +4,52 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from repro.errors import InputError
+
+LARGEST_SIDE = 255  # so that a count fits in two bytes
+
 
 @dataclass(frozen=True)
 class Blocks:
-    """Square blocks on an h×w map, in row-major order. Leftover rows and columns are dropped."""
+    """Square blocks on an h×w map, in row-major order. Leftover rows and columns are dropped.
+
+    There are `count` along each side of the map or, without one, as many as fit.
+    """
 
     h: int
     w: int
     side: int
     overlap: float
+    count: int | None = None
+
+    @classmethod
+    def counted(cls, h: int, w: int, count: int, overlap: float) -> "Blocks":
+        """The largest blocks of which `count` fit along the map's longer side."""
+        side = int(max(h, w) / (1 + (count - 1) * (1 - overlap)) + 1e-9)
+        blocks = cls(h, w, side, overlap, count)
+        if side > min(h, w, LARGEST_SIDE):
+            raise InputError(
+                f"blocks={count} gives blocks of {side} pixels on the {h}×{w} images, and the most "
+                f"is {min(h, w, LARGEST_SIDE)}: use more blocks, or set block_size"
+            )
+        if count > 1 and min(blocks.strides) < 1:
+            raise InputError(
+                f"blocks={count} is too many for the {h}×{w} images at overlap={overlap:g}: "
+                "use fewer, or set block_size"
+            )
+        return blocks
 
     @property
-    def stride(self) -> int:
-        return max(1, int((1 - self.overlap) * self.side + 0.5))
+    def strides(self) -> tuple[float, float]:
+        """Down and across."""
+        return self._stride(self.h), self._stride(self.w)
+
+    def _stride(self, size: int) -> float:
+        stride = (1 - self.overlap) * self.side
+        if self.count is None:
+            return max(1, int(stride + 0.5))
+        # Not rounded, or the last block might not fit. Along a shorter side they overlap more.
+        return min(stride, (size - self.side) / max(1, self.count - 1))
 
     @property
     def grid(self) -> tuple[int, int]:
@@ -24,7 +57,9 @@ class Blocks:
         return len(self._starts(self.h)), len(self._starts(self.w))
 
     def _starts(self, size: int) -> np.ndarray:
-        return np.arange(0, size - self.side + 1, self.stride)
+        stride = self._stride(size)
+        count = self.count or (size - self.side) // stride + 1
+        return (np.arange(count) * stride + 0.5).astype(int)
 
     @property
     def corners(self) -> np.ndarray:

@@ -7,7 +7,7 @@ from repro.errors import InputError
 from repro.experiment.schema import ROW_SWITCHES
 from repro.experiment.table import Table
 
-COPIED = ("paper", "caveat", "reservation", "second_hand", "published_trials", "cited")
+COPIED = ("paper", "caveat", "reservation", "second_hand", "published_trials", "cited", "spectra")
 
 
 def describe(table: Table, changes: Sequence[str] = ()) -> dict[str, Any]:

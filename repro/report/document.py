@@ -7,17 +7,21 @@ from typing import Any
 
 from repro.files import write_text
 from repro.report import latex, scorecard
+from repro.report.escaping import to_csv
 from repro.report.figures.accuracy import accuracy_plate
 from repro.report.figures.agreement import agreement_plates
 from repro.report.figures.canvas import Plate, figure_bytes, write_figure, write_side_by_side
 from repro.report.figures.confusion import confusion_plate
 from repro.report.figures.cost import cost_plates, mean_cost_plates
+from repro.report.figures.diagnostics import diagnostic_plates
+from repro.report.figures.forest import forest_plates
 from repro.report.grid import Page
 from repro.report.render import render
 from repro.report.results import Results
 from repro.report.summary import summarise
 
 LEADERBOARD = "leaderboard"
+FILES = ("index.html", "tables.tex", "scorecard.csv")
 
 
 def write_report(
@@ -47,6 +51,7 @@ def write_report(
     for table in results:
         if not (is_reproduction and table.name in shipped):
             card[f"{table.name}: {table.definition['title']}"] = scorecard.of_table(table)
+    entries = [entry for own in card.values() for entry in own]
     headline = list(agreement_plates(ours))
     headline += [p for t in results if t.name == LEADERBOARD for p in mean_cost_plates(t)]
     if is_reproduction and headline:  # the README shows it
@@ -69,6 +74,7 @@ def write_report(
         title=title,
         scorecard={heading: entries for heading, entries in card.items() if entries},
         headline=list(map(publish, headline)),
+        forest=list(map(publish, forest_plates(entries))),
         links=_links,
         sections=sections,
         absent=absent * is_reproduction,
@@ -76,6 +82,8 @@ def write_report(
     )
     write_text(output_dir / "index.html", html)
     write_text(output_dir / "tables.tex", latex.document("tables.tex", tables))
+    estimates = (line for entry in entries for line in entry.estimates())
+    write_text(output_dir / "scorecard.csv", to_csv(scorecard.HEADER, estimates))
 
 
 def method_plates() -> Iterator[Plate]:
@@ -98,6 +106,7 @@ def _plates(results: Results) -> Iterator[Plate]:
         if results.name == LEADERBOARD or results.definition.get("cost"):
             yield from cost_plates(results)
         yield confusion_plate(results)
+        yield from diagnostic_plates(results)
 
 
 def _links(entry: scorecard.Entry) -> dict[str, str]:
@@ -124,7 +133,10 @@ def _gist(results: Results) -> str:
 def _provenance(results: Results) -> dict[str, str]:
     if not results.cells:
         return {}
-    machines = (f"{h['processor']}, {h['threads']} thread(s)" for h in results.gathered("hardware"))
+    machines = (
+        ", ".join(filter(None, [h["processor"], h.get("generation"), f"{h['threads']} thread(s)"]))
+        for h in results.gathered("hardware")
+    )
     libraries = (", ".join(map(" ".join, found.items())) for found in results.gathered("libraries"))
     return {
         "Seed": str(results.definition["seed"]),

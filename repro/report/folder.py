@@ -12,8 +12,8 @@ from repro.errors import InputError
 from repro.experiment.results import (
     CONFUSION_TYPES,
     PLACE,
-    TIMINGS,
     TRIAL_TYPES,
+    USAGE,
     Measured,
     Place,
     typed,
@@ -51,38 +51,42 @@ def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
     return [dict(zip(names, line, strict=True)) for line in lines]
 
 
-def write_csv(
-    path: Path, frame: pd.DataFrame, released: list[str], caveat: str, outside: list[str]
-) -> None:
+def marked_csv(frame: pd.DataFrame, released: list[str], caveat: str, outside: list[str]) -> str:
     """The columns of the first release keep their places; the caveat was the last of them."""
     later = [name for name in frame if name not in released]
     header = [*released, *["caveat"] * bool(caveat), *later, *["outside_data"] * bool(outside)]
     if outside:
         uses = frame.filter(["row", "better", "worse"]).isin(outside).any(axis=1)
         frame = frame.assign(outside_data=uses.map({True: "yes", False: "no"}))
-    write_text(path, to_csv(header, records(frame.assign(caveat=caveat))))
+    return to_csv(header, records(frame.assign(caveat=caveat)))
 
 
 def write_measurements(folder: Path, results: Results) -> None:
     measured = results.measured
     marks = results.caveat.partition(":")[0], results.outside_rows  # brief: it is on every line
     trials = measured.trials[FIRST_COLUMNS + LATER_COLUMNS]
-    write_csv(folder / "trials.csv", trials, FIRST_COLUMNS, *marks)
-    write_csv(folder / "confusion.csv", measured.confusion, list(CONFUSION_TYPES), *marks)
+    write_text(folder / "trials.csv", marked_csv(trials, FIRST_COLUMNS, *marks))
+    confusion = marked_csv(measured.confusion, list(CONFUSION_TYPES), *marks)
+    write_text(folder / "confusion.csv", confusion)
     entries = [
         dict(zip(PLACE, place, strict=True))
         | measured.cells[place]
-        | {name: [line[name] for line in records(trials[TIMINGS])] for name in TIMINGS}
+        | {name: [line[name] for line in records(trials[USAGE])] for name in USAGE}
         | {"check": _checksum(trials, confusion)}
         for place, (trials, confusion) in _by_cell(measured).items()
     ]
     # One line a cell keeps the file short and its differences readable.
     lines = ",\n".join(" " + json.dumps(entry, ensure_ascii=False) for entry in entries)
     definition = json.dumps(results.definition, ensure_ascii=False)
-    text = (
-        f'{{"format_version": {FORMAT_VERSION},\n"table": {definition},\n"cells": [\n{lines}\n]}}\n'
-    )
-    write_text(folder / "provenance.json", text)
+    body = f'"table": {definition},\n"cells": [\n{lines}\n]'
+    check = provenance_checksum(json.loads(f"{{{body}}}".encode(errors="backslashreplace")))
+    head = f'"format_version": {FORMAT_VERSION}, "check": "{check}"'
+    write_text(folder / "provenance.json", f"{{{head},\n{body}}}\n")
+
+
+def provenance_checksum(provenance: dict[str, Any]) -> str:
+    """Of the table's definition and of all that is recorded of its cells."""
+    return digest([provenance["table"], provenance["cells"]])[:12]
 
 
 def read_provenance(folder: Path) -> dict[str, Any]:
@@ -121,14 +125,14 @@ def read_sound_cells(folder: Path) -> tuple[Results, list[Place]]:
         cells = {(cell.pop("row"), cell.pop("column")): cell for cell in provenance["cells"]}
         trials = _read_csv(folder / "trials.csv", TRIAL_TYPES)
         found = Measured(trials, _read_csv(folder / "confusion.csv", CONFUSION_TYPES), cells)
-        sound, timings = [], trials[TIMINGS].to_numpy(copy=True)
+        sound, usage = [], trials[USAGE].to_numpy(copy=True)
         for place, (lines, confusion) in _by_cell(found).items():
             cell, check = cells[place], cells[place].pop("check", None)
             if check == _checksum(lines, confusion) if check else _agree(lines, confusion, cell):
                 sound.append(place)
-                for position, name in enumerate(TIMINGS):
-                    timings[lines.index, position] = np.array(cell.pop(name, None), float)
-        trials[TIMINGS] = timings
+                for position, name in enumerate(USAGE):
+                    usage[lines.index, position] = np.array(cell.pop(name, None), float)
+        trials[USAGE] = usage
         results = Results(folder.resolve().name, provenance["table"], found.only(sound))
         results.places()
     except (ValueError, KeyError, TypeError, AttributeError, FileNotFoundError) as error:

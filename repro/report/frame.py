@@ -11,6 +11,7 @@ COLUMNS = [
     *("table", "row", "column", "trial", "split_id", "n_train", "n_test"),
     *("accuracy", "balanced_accuracy", "macro_f1"),
     *("fit_seconds", "test_seconds", "seconds", "n_features", "caveat", "outside_data"),
+    *("cpu_seconds", "peak_gb"),
 ]
 
 
@@ -34,6 +35,8 @@ def load_results(path: str | PathLike[str] = "results") -> pd.DataFrame:
         - ``accuracy``, ``balanced_accuracy``, ``macro_f1``: in percent.
         - ``fit_seconds``, ``test_seconds``: wall time; ``seconds``: the trial's share of the job
           that computed it.
+        - ``cpu_seconds``: processor time, with the views and as if no work were shared;
+          ``peak_gb``: the most memory that the process held meanwhile.
         - ``n_features``: the length of one image's features.
         - ``caveat``: empty, unless the data is a substitute, partial or damaged.
         - ``outside_data``: whether the row learned from other data too.

@@ -10,6 +10,7 @@ from repro.report.claims import UNTESTED, judge, standings
 from repro.report.folder import records
 from repro.report.grid import Grid, Line, Number, Page, signed
 from repro.report.results import Results
+from repro.report.spectra import spectral_tests
 from repro.report.summary import summarise
 
 Record = dict[str, Any]
@@ -20,7 +21,8 @@ def lay_out(results: Results, shown: Collection[Place] | None = None) -> Page:
     shown = results.places() if shown is None else shown
     reason = results.definition.get("not_run")
     warning = " ".join(filter(None, [results.caveat, reason and f"Not run: {reason}"]))
-    others = [grid for grid in (_claims(results, shown), _cited(results)) if grid.lines]
+    grids = _claims(results, shown), _spectra(results), _cited(results)
+    others = [grid for grid in grids if grid.lines]
     title, main = results.definition["title"], _main(results, shown)
     return Page(results.name, title, warning, main, others, notes.of_table(results, shown))
 
@@ -137,6 +139,29 @@ def _gain(claim: Record) -> str | Number:
     word = {"yes": "excluded", "no": "within"}.get(claim["excludes_published_gain"], "")
     gain = claim["published_gain"]
     return "" if gain is None else Number(gain, word=word, is_difference=True)
+
+
+def _spectra(results: Results) -> Grid:
+    lines = [
+        Line(
+            [
+                test.text if test.is_summed else "",
+                results.columns[test.column],
+                "summed" if test.is_summed else "for one patch",
+                test.ratio,
+                test.judgement,
+            ],
+            opens_group=test.is_summed,
+        )
+        for test in spectral_tests(results)
+    ]
+    caption = "Claims about the last layer's spectrum: paired t test of the log ratio at 5%."
+    header = ["Claim", "Column", "Measured", "Ratio (95% interval)", "Judgement"]
+    legend = (
+        "A network of two branches learns its deeper layers from twice as many patches. That alone "
+        "doubles a summed eigenvalue, and multiplies a summed norm by the root of 2."
+    )
+    return Grid("spectra", caption, header, lines, legend)
 
 
 def _cited(results: Results) -> Grid:

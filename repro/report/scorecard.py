@@ -1,35 +1,55 @@
 """The report's first screen: each claim, its verdict, and the data that the verdict rests on."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
 from repro.report.claims import UNTESTED, judge
 from repro.report.grid import signed
+from repro.report.pooling import Comparison, by_data_set
 from repro.report.results import Results
-from repro.report.summary import summarise
+from repro.report.spectra import spectral_tests
+from repro.report.statistics import LEVEL, Difference, average
+from repro.report.summary import rounded, summarise
 
 HOLDS, IN_PART, NOT_SHOWN, FAILS = "Holds", "Holds in part", "Not shown", "Does not hold"
-WEAK, AGAINST, NO_VERDICT, NOT_RUN = "Weak support", "Evidence against", "No verdict", "Not run"
+NO_VERDICT, NOT_RUN = "No verdict", "Not run"
+HEADER = ["claim", "data", "gain", "low", "high", "counted", "verdict"]
+POOLED = "pooled"
 
 
 @dataclass(frozen=True)
 class Entry:
     text: str
     verdict: str
-    evidence: str
-    tables: list[Results]  # those that the verdict rests on
-    substitutes: list[Results]  # those on substitute, partial or damaged data: they never count
+    evidence: str = ""
+    tables: list[Results] = field(default_factory=list)  # those that the verdict rests on
+    substitutes: list[Results] = field(default_factory=list)  # or partial data: they never count
+    gains: dict[str, Difference] = field(default_factory=dict)  # by data set
+    uncounted: dict[str, Difference] = field(default_factory=dict)  # the substitutes' gains
+
+    @property
+    def pooled(self) -> Difference | None:
+        return average(list(self.gains.values())) if self.gains else None
+
+    def estimates(self) -> Iterator[dict[str, Any]]:
+        """Lines under `HEADER`: the pooled gain, and then each data set's."""
+        lines = [(POOLED, self.pooled, "yes", self.verdict)] if self.pooled else []
+        lines += [(data, gain, "yes", "") for data, gain in self.gains.items()]
+        lines += [(data, gain, "no", "") for data, gain in self.uncounted.items()]
+        for data, gain, *words in lines:
+            figures = map(rounded, (gain.mean, gain.mean - gain.margin, gain.mean + gain.margin))
+            yield dict(zip(HEADER, (self.text, data, *figures, *words), strict=True))
 
 
 def of_papers(
     tables: list[Results], papers: dict[str, list[dict[str, Any]]]
 ) -> dict[str, list[Entry]]:
     """`papers` has each paper's claims, as in conf/scorecard.yaml."""
-    judged = {table.name: judge(table) for table in tables}
     return {
-        paper: [_papers_claim(paper, claim, tables, judged) for claim in claims]
+        paper: [_papers_claim(claim, tables) for claim in claims]
         for paper, claims in papers.items()
     }
 
@@ -40,53 +60,78 @@ def of_table(table: Results) -> list[Entry]:
     return [_from_tests(str(text), [(table, tests)]) for text, tests in claims]
 
 
-def _papers_claim(
-    paper: str, claim: dict[str, Any], tables: list[Results], judged: dict[str, pd.DataFrame]
-) -> Entry:
+def _papers_claim(claim: dict[str, Any], tables: list[Results]) -> Entry:
     if "figures" in claim:
         named = [table for table in tables if table.name in claim["figures"] and table.cells]
         return _from_figures(claim["text"], named)
-    tests = [
-        (table, judged[table.name][judged[table.name].claim.isin(claim["claims"])])
-        for table in tables
-        if table.definition.get("paper") == paper or table.name in claim.get("also", [])
-    ]
+    if "spectra" in claim:
+        return _from_spectra(claim["text"], claim["spectra"], tables)
+    tests = [(table, judge(table)[judge(table).claim.isin(claim["claims"])]) for table in tables]
     return _from_tests(claim["text"], [t for t in tests if len(t[1])], claim.get("note", ""))
 
 
 def _from_tests(text: str, found: list[tuple[Results, pd.DataFrame]], note: str = "") -> Entry:
     if not found:
-        return Entry(text, NOT_RUN, "", [], [])
-    sound = [table for table, _ in found if not table.caveat]
-    substitutes = [table for table, _ in found if table.caveat]
-    tests = pd.concat(tests for table, tests in found if not (sound and table.caveat))
-    tests = tests[tests.judgement != UNTESTED]
-    if tests.empty:
-        return Entry(text, NO_VERDICT, "Its table says why it has no test.", sound, substitutes)
-    wins, losses = (int((tests.judgement == word).sum()) for word in ("supported", "contradicted"))
-    gains = tests.published_gain.dropna()
-    size = f"gain {_span(tests.difference)} points" + (
-        f" (paper: {_span(gains)})" if len(gains) else ""
-    )
-    if not sound:
-        return Entry(text, NO_VERDICT, f"On other data only: {size}.", [], substitutes)
-    counts = f"Of {len(tests)} test{'s' * (len(tests) > 1)}, {wins} for and {losses} against"
-    verdict = verdict_of(wins, losses, len(tests))
-    return Entry(text, verdict, f"{counts}; {size}. {note}".strip(), sound, substitutes)
+        return Entry(text, NOT_RUN)
+    sound = [(table, tests) for table, tests in found if not table.caveat]
+    others = [(table, tests) for table, tests in found if table.caveat]
+    gains, uncounted = (by_data_set(_comparisons(some)) for some in (sound, others))
+    published = pd.concat(tests.published_gain for _, tests in sound or others).dropna()
+    paper = f" The paper has {_span(published)}." if len(published) else ""
+    if gains:
+        pooled, against = average(list(gains.values())), _contradictions(sound)
+        verdict = verdict_of(pooled, is_contradicted=bool(against))
+        low, high = signed(pooled.mean - pooled.margin), signed(pooled.mean + pooled.margin)
+        over = f"over {len(gains)} data sets" if len(gains) > 1 else "on one data set"
+        evidence = f"Gain {signed(pooled.mean)} points ({low} to {high}) {over}.{paper}"
+        evidence += f" Contradicted in {against}." if against else ""
+    elif uncounted:
+        means = pd.Series([gain.mean for gain in uncounted.values()])
+        verdict, evidence = NO_VERDICT, f"On other data only: gain {_span(means)} points.{paper}"
+    else:
+        verdict, evidence = NO_VERDICT, "Its table says why it has no test."
+    tables, substitutes = ([table for table, _ in some] for some in (sound, others))
+    return Entry(text, verdict, f"{evidence} {note}".strip(), tables, substitutes, gains, uncounted)
 
 
-def verdict_of(wins: int, losses: int, tests: int) -> str:
-    """From the numbers of significant results for and against a claim."""
-    if wins > losses:
-        return HOLDS if 2 * wins > tests else WEAK
-    if losses > wins:
-        return FAILS if 2 * losses > tests else AGAINST
-    return NOT_SHOWN
+def _comparisons(found: list[tuple[Results, pd.DataFrame]]) -> Iterator[Comparison]:
+    for table, tests in found:
+        tested = tests.loc[tests.judgement != UNTESTED, ["better", "worse", "column"]]
+        yield from (Comparison(table, *names) for names in tested.itertuples(index=False))
+
+
+def _contradictions(found: list[tuple[Results, pd.DataFrame]]) -> str:
+    """The tables and columns in which a test is significantly against the claim."""
+    columns = {t.name: tests["column"][tests.judgement == "contradicted"] for t, tests in found}
+    return ", ".join(f"{t} ({', '.join(c.unique())})" for t, c in columns.items() if len(c))
+
+
+def verdict_of(pooled: Difference, is_contradicted: bool) -> str:
+    if pooled.p >= LEVEL:
+        return NOT_SHOWN
+    if pooled.mean < 0:
+        return FAILS
+    return IN_PART if is_contradicted else HOLDS
+
+
+def _from_spectra(text: str, name: str, tables: list[Results]) -> Entry:
+    """It holds if it is true both of the sums over all patches and of one patch."""
+    tests = [(t, test) for t in tables for test in spectral_tests(t) if test.claim == name]
+    if not (tests := [(table, test) for table, test in tests if not table.caveat]):
+        return Entry(text, NOT_RUN)
+    words = {test.judgement for _, test in tests}
+    if "supported" in words:
+        verdict = HOLDS if len(words) == 1 else IN_PART
+    else:
+        verdict = FAILS if "contradicted" in words else NOT_SHOWN
+    ratios = (f"{t.ratio} {'summed' if t.is_summed else 'for one patch'}" for _, t in tests)
+    evidence = f"The ratio, which it puts above 1, is {' and '.join(ratios)}."
+    return Entry(text, verdict, evidence, list(dict.fromkeys(table for table, _ in tests)))
 
 
 def _from_figures(text: str, tables: list[Results]) -> Entry:
     if not tables:
-        return Entry(text, NOT_RUN, "", [], [])
+        return Entry(text, NOT_RUN)
     sound, substitutes = ([t for t in tables if bool(t.caveat) == doubt] for doubt in (False, True))
     cells = pd.concat(map(summarise, sound or substitutes)).dropna(subset="difference")
     size = (

@@ -35,8 +35,24 @@ def against_published(ours: Difference, mean: float, stds: list[float], n: int) 
     of each. Papers do not say whether their trials were paired, so they count as independent.
     """
     parts = [(ours.error**2, ours.degrees), *((std**2 / n, n - 1) for std in stds)]
+    return _satterthwaite(ours.mean - mean, parts)
+
+
+def average(estimates: list[Difference]) -> Difference:
+    """The plain mean of independent estimates.
+
+    Weights by precision would hand the result to data sets on which every method is near 100%.
+    """
+    if (count := len(estimates)) == 1:
+        return estimates[0]
+    parts = [((one.error / count) ** 2, one.degrees) for one in estimates]
+    return _satterthwaite(sum(one.mean for one in estimates) / count, parts)
+
+
+def _satterthwaite(mean: float, parts: list[tuple[float, float]]) -> Difference:
+    """An estimate whose variance is a sum of parts, each with its degrees of freedom."""
     variance, shares = sum(v for v, _ in parts), sum(v**2 / degrees for v, degrees in parts)
-    return _student(ours.mean - mean, sqrt(variance), variance**2 / shares if shares else inf)
+    return _student(mean, sqrt(variance), variance**2 / shares if shares else inf)
 
 
 def welch(ours: np.ndarray, mean: float, std: float, n: int) -> Difference:

@@ -4,6 +4,8 @@ import textwrap
 import unicodedata
 from collections.abc import Collection
 
+import numpy as np
+
 from repro.experiment.results import Place
 from repro.report.folder import records
 from repro.report.grid import Grid, Line
@@ -18,7 +20,7 @@ def for_terminal(results: Results, shown: Collection[Place]) -> str:
     page = lay_out(results, shown)
     grids = [page.main, *page.others, _geometry(results, shown)]
     notes = "\n".join(_wrapped(note, "- ") for note in page.notes)
-    blocks = [*map(_wrapped, (page.title, page.warning)), *map(_aligned, grids), notes]
+    blocks = [*map(_wrapped, (page.title, page.warning)), *map(aligned, grids), notes]
     return "\n\n".join(filter(None, blocks))
 
 
@@ -29,16 +31,17 @@ def _geometry(results: Results, shown: Collection[Place]) -> Grid:
         if cell["n_features"] is not None:
             found = results.cells[cell["row"], cell["column"]].get("geometry") or {}
             blocks = "×".join(map(str, found.get("blocks", [])))
-            key = cell["row"], str(found.get("stride", "")), blocks, f"{cell['n_features']:,}"
+            stride = " and ".join(map(str, np.ravel(found.get("stride", []))))
+            key = cell["row"], str(found.get("side", "")), stride, blocks, f"{cell['n_features']:,}"
             lines.setdefault(key, []).append(results.columns[cell["column"]])
     rows = [row for row, *_ in lines]
     body = [
         Line([results.label(row) + f" in {', '.join(columns)}" * (rows.count(row) > 1), *values])
         for (row, *values), columns in lines.items()
     ]
-    header = ["Method", "Block stride", "Blocks", "Features"]
-    if not any(stride for _, stride, *_ in lines):
-        header, body = header[::3], [Line(line.cells[::3]) for line in body]
+    header = ["Method", "Block side", "Block stride", "Blocks", "Features"]
+    if not any(stride for _, _, stride, *_ in lines):
+        header, body = header[::4], [Line(line.cells[::4]) for line in body]
     return Grid("geometry", "Geometry on these images.", header, body)
 
 
@@ -52,7 +55,7 @@ def _wrapped(text: str, bullet: str = "") -> str:
     return textwrap.fill(_printable(text), WIDTH, initial_indent=bullet, subsequent_indent=indent)
 
 
-def _aligned(grid: Grid) -> str:
+def aligned(grid: Grid) -> str:
     if not grid.lines:
         return ""
     rows = [list(map(_printable, grid.header))]

@@ -9,17 +9,13 @@ from pathlib import Path
 import numpy as np
 from skimage import data
 from skimage.util import view_as_windows
-from sklearn.manifold import TSNE
-from sklearn.metrics import pairwise_distances
 
 from repro.baselines.mpcanet import mpca_bank
-from repro.classify.attn_hybridnet import AttnHybridNet
 from repro.data.images import resize
 from repro.data.readers import digits
 from repro.networks.branch import Branch
 from repro.networks.layer import Layer
 from repro.presets.ccanet import CCANet
-from repro.presets.hybridnet import HybridNet
 from repro.presets.pcanet import PCANet
 from repro.presets.tfnet import TFNet
 from repro.report.figures.canvas import Plate, new_figure, show_tiles, styled
@@ -27,22 +23,17 @@ from repro.views.lbp import lbp
 from repro.views.pixels import unit_range
 
 PATCH, FILTERS, CROP = 5, (9, 8), 32
-TRAINING_DIGITS, SHOWN_DIGITS = 300, 500
 
 
 def method_plates() -> Iterator[Plate]:
     photographs = data.astronaut(), data.chelsea(), data.coffee()
     windows = (view_as_windows(photo, (CROP, CROP, 3), CROP) for photo in photographs)
     crops = unit_range(np.concatenate([w.reshape(-1, CROP, CROP, 3) for w in windows]))
-    pca, tensor, hybrid = (
-        network(PATCH, FILTERS).fit(crops).branches_ for network in (PCANet, TFNet, HybridNet)
-    )
+    pca, tensor = (network(PATCH, FILTERS).fit(crops).branches_ for network in (PCANet, TFNet))
     handwriting = digits.read(Path())
     images = resize(handwriting.images, (16, 16))
     yield _filters(images, handwriting.labels)
     yield _responses(crops, *pca, *tensor)
-    yield _spectra(*pca, *tensor, *hybrid)
-    yield _attention(images, handwriting.labels)
 
 
 @styled
@@ -81,46 +72,3 @@ def _responses(crops: np.ndarray, pca: Branch, tensor: Branch) -> Plate:
         "photograph, CC0). The filters are learned from three of scikit-image's photographs."
     )
     return Plate("responses", caption, figure)
-
-
-@styled
-def _spectra(pca: Branch, tensor: Branch, hybrid_pca: Branch, hybrid_tensor: Branch) -> Plate:
-    figure = new_figure(8, 2.8)
-    left, right = figure.subplots(1, 2)
-    for name, branch in ("PCANet", pca), ("HybridNet", hybrid_pca):
-        left.plot(np.arange(FILTERS[1]) + 1, branch.banks[1].spectrum, "o-", label=name)
-    for shift, name, branch in (-0.2, "TFNet", tensor), (0.2, "HybridNet", hybrid_tensor):
-        norms = [np.sqrt(bank.spectrum.sum()) for bank in branch.banks]
-        right.bar(np.array([1, 2]) + shift, norms, 0.4, label=name)
-    left.set(xlabel="Filter of layer 2", ylabel="Eigenvalue a patch")
-    right.set(xlabel="Layer", ylabel="Core norm a patch", xticks=[1, 2])
-    right.margins(y=0.35)
-    left.legend()
-    right.legend(ncols=2, loc="upper left")
-    caption = (
-        "After Attn-HybridNet's Figure 3, on the same photographs. Values are scaled to one patch: "
-        "HybridNet's second layer sees twice as many, which alone would double its eigenvalues."
-    )
-    return Plate("spectra", caption, figure)
-
-
-@styled
-def _attention(images: np.ndarray, labels: np.ndarray) -> Plate:
-    train, shown = slice(TRAINING_DIGITS), slice(-SHOWN_DIGITS, None)
-    model = AttnHybridNet(PATCH, FILTERS, 8).fit(images[train], labels[train])
-    joined = model.network_.features(images[shown])
-    stages = {"Before attention": joined, "After attention": model.attention_.fuse(joined)}
-    figure = new_figure(8, 3.4)
-    for axes, (title, features) in zip(figure.subplots(1, 2), stages.items(), strict=True):
-        embedding = TSNE(metric="precomputed", init="random", random_state=0)
-        points = embedding.fit_transform(pairwise_distances(features))
-        dots = axes.scatter(*points.T, s=8, c=labels[shown], cmap="tab10")
-        axes.set_title(title, loc="left")
-        axes.set(xticks=[], yticks=[])
-    handles, _ = dots.legend_elements(num=None)
-    figure.legend(handles, map(str, range(10)), loc="outside right upper", title="Digit")
-    caption = (
-        f"t-SNE of {SHOWN_DIGITS} of scikit-learn's digits, as HybridNet's joined features and as "
-        f"the fused ones. The model was trained on {TRAINING_DIGITS} others."
-    )
-    return Plate("attention", caption, figure)

@@ -1,0 +1,36 @@
+"""What a row with `diagnostics` records of a trial besides its predictions."""
+
+from typing import Any
+
+import numpy as np
+
+from repro.errors import InputError, require_integer
+from repro.experiment.components import Settings
+from repro.experiment.method import Method
+from repro.resources import serial_openmp
+
+PERPLEXITY = 30
+
+
+def diagnose(settings: Settings, method: Method, key: str, test: np.ndarray) -> dict[str, Any]:
+    """`spectra: true` gives a cascade's spectra; `embed: N` a t-SNE of N test images' features."""
+    found: dict[str, Any] = {}
+    if settings.get("spectra"):
+        if not (branches := getattr(method.network, "branches_", None)):
+            raise InputError("diagnostics.spectra needs a cascade: remove it from this row")
+        found["spectra"] = [[bank.spectrum.tolist() for bank in b.banks] for b in branches]
+    if settings.get("embed") is not None:
+        from sklearn.manifold import TSNE
+        from sklearn.metrics import pairwise_distances
+
+        count = min(len(test), require_integer("diagnostics.embed", settings["embed"], 2))
+        rows = np.linspace(0, len(test) - 1, count).astype(int)  # some sets are sorted by class
+        features = method.network.features(test[rows])
+        if fuse := getattr(method.classifiers[key], "fuse", None):
+            features = fuse(features)
+        tsne = TSNE(perplexity=min(PERPLEXITY, count / 3), metric="precomputed", init="random")
+        with serial_openmp():
+            points = tsne.set_params(random_state=0).fit_transform(pairwise_distances(features))
+        rounded = points.astype(float).round(1)
+        found["embedding"] = {"rows": rows.tolist(), "points": rounded.tolist()}
+    return found

@@ -1,0 +1,158 @@
+"""Checking a table's folder: its files against each other, and its trials against a new run."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from repro import resources
+from repro.data.loading import load_dataset
+from repro.data.sources import Places, located
+from repro.errors import InputError, UnavailableError, unknown
+from repro.experiment.components import Settings
+from repro.experiment.executors import Local
+from repro.experiment.jobs import compute, unavailable
+from repro.experiment.plan import plan_trials
+from repro.experiment.results import PLACE, Place, joined, score
+from repro.experiment.table import Cell, Table
+from repro.report.export import derived_files
+from repro.report.folder import provenance_checksum, read_provenance, read_results, records
+from repro.report.grid import Number
+from repro.report.merge import named, stale_cells
+from repro.report.results import Results
+
+AGREES, FAILS, SKIPPED = "agrees", "FAILS", "skipped"
+LEEWAY = 0.1  # points, or one image: another processor may round a borderline image the other way
+
+
+@dataclass(frozen=True)
+class Check:
+    table: str
+    status: str
+    remark: str = ""
+    place: Place = ("", "")
+    trial: int | None = None
+    stored: float | None = None
+    now: float | None = None
+
+    def cells(self) -> list[str | Number]:
+        figures = ("" if value is None else Number(value) for value in (self.stored, self.now))
+        result = f"{self.status}: {self.remark}" if self.remark else self.status
+        trial = "" if self.trial is None else str(self.trial)
+        return [self.table, *self.place, trial, *figures, result]
+
+
+@dataclass(frozen=True)
+class Verifier:
+    """It reads no stored trial, downloads no data set and writes nothing among the results."""
+
+    places: Places
+    limits: resources.Limits
+    locations: Callable[[Settings], Settings]  # of a data set, as settings
+    rows: list[str] | None
+    columns: list[str] | None
+    trials: int
+
+    def check_selection(self, folders: list[Path]) -> None:
+        places: list[Place] = []
+        for folder in folders:
+            with suppress(InputError, LookupError, TypeError):  # `checks` reports the damage
+                places += [(c["row"], c["column"]) for c in read_provenance(folder)["cells"]]
+        for side, (kind, chosen) in enumerate(zip(PLACE, (self.rows, self.columns), strict=True)):
+            known = dict.fromkeys(place[side] for place in places)
+            if strange := [name for name in chosen or [] if known and name not in known]:
+                raise unknown(f"{kind} with results", strange[0], known)
+
+    def checks(self, folder: Path, shipped: Table | None) -> Iterator[Check]:
+        """`shipped` is the package's own table of this name, which the cells must still be of."""
+        name = folder.resolve().name
+        try:
+            results = read_results(folder)
+        except InputError as error:
+            yield Check(name, FAILS, str(error))
+            return
+        yield from (Check(name, FAILS, fault) for fault in _edits(folder, results))
+        for why, places in (stale_cells(results, shipped, joined([])) if shipped else {}).items():
+            yield Check(name, FAILS, f"{why} since they were run: {named(places)}")
+        for candidates in self._cheapest_first(results):
+            yield from self._first_that_runs(results, candidates)
+
+    def _cheapest_first(self, results: Results) -> list[list[Place]]:
+        """The cells to choose from: one list for the table, or one for each of `rows`."""
+        frame = results.frame
+        costs = frame.cpu_seconds.fillna(frame.fit_seconds + frame.test_seconds)
+        costs = costs.fillna(frame.seconds).groupby([frame.row, frame["column"]]).median()
+        places = [p for p in costs.sort_values().index if not self.columns or p[1] in self.columns]
+        by_row = [[place for place in places if place[0] == row] for row in self.rows or []]
+        return list(filter(None, by_row or [places]))
+
+    def _first_that_runs(self, results: Results, candidates: list[Place]) -> list[Check]:
+        reasons = []
+        for place in candidates:
+            try:
+                return self._recomputed(results, place)
+            except UnavailableError as error:
+                reasons.append(str(error))
+            except InputError as error:
+                return [Check(results.name, FAILS, str(error), place)]
+        return [Check(results.name, SKIPPED, reasons[0], candidates[0])]
+
+    def _recomputed(self, results: Results, place: Place) -> list[Check]:
+        provenance = results.cells[place]
+        cell = self._cell(place, provenance)
+        stored = results.measured.only([place]).trials[: self.trials]
+        with resources.limited(self.limits):
+            data = load_dataset(cell.settings["dataset"], self.places)
+        trials = plan_trials(cell, data, results.definition["seed"], len(stored), self.places)
+        if trials[0].split.origin != provenance["splits"]:
+            raise UnavailableError(f"its splits were {provenance['splits']}, which are not in use")
+        outcomes = dict(compute(trials, data, self.places, self.limits, Local(self.limits)))
+        now = score(trials, [outcomes[trial.key] for trial in trials], data).trials
+        checks = [
+            _compared(results.name, place, *pair)
+            for pair in zip(records(stored), records(now), strict=True)
+        ]
+        if data.fingerprint == provenance["data_fingerprint"]:
+            return checks
+        remark = "these images differ from those of the stored trial"
+        return [replace(check, remark=remark) for check in checks]
+
+    def _cell(self, place: Place, provenance: dict[str, Any]) -> Cell:
+        """The cell as it was recorded, if it can run here."""
+        settings = provenance["settings"]
+        dataset = settings["dataset"] | self.locations(settings["dataset"])
+        cell = Cell(*place, settings | {"dataset": dataset})
+        if dataset.get("own") and not dataset["path"]:
+            raise UnavailableError("give the images as dataset.path=")
+        if not located(dataset, self.places):
+            raise UnavailableError(f"run repro data fetch {dataset['name']}")
+        if settings["views"].get("weights"):
+            raise UnavailableError("its weights came from a file, whose place is not recorded")
+        if lacking := unavailable(cell):
+            raise UnavailableError(lacking)
+        return cell
+
+
+def _compared(table: str, place: Place, stored: dict[str, Any], now: dict[str, Any]) -> Check:
+    check = Check(table, AGREES, "", place, stored["trial"], stored["accuracy"], now["accuracy"])
+    for name in "n_train", "n_test", "split_id", "n_features":
+        if stored[name] and stored[name] != now[name]:
+            return replace(check, status=FAILS, remark=f"{name} is {now[name]}, not {stored[name]}")
+    images = round(abs(now["accuracy"] - stored["accuracy"]) * now["n_test"] / 100)
+    if images > max(1, LEEWAY * now["n_test"] / 100):
+        return replace(check, status=FAILS, remark=f"{images:,} images apart")
+    return replace(
+        check, remark=f"to within {images} of {now['n_test']:,} images" if images else ""
+    )
+
+
+def _edits(folder: Path, results: Results) -> Iterator[str]:
+    provenance = read_provenance(folder)
+    if provenance.get("check") not in (None, provenance_checksum(provenance)):
+        yield "provenance.json was edited: restore it"
+    for name, text in derived_files(results).items():
+        path = folder / name
+        found = path.read_text("utf-8", "replace") if path.exists() else None
+        if (found and found.splitlines()) != (text and text.splitlines()):
+            yield f"{name} is not what the trials give: restore it, or run repro report"
