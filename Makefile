@@ -2,10 +2,13 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
-.PHONY: quickstart test lint verify reproduce-all bench lock
+.PHONY: quickstart quick test lint verify reproduce-all bench lock
 
 quickstart: $(VENV)/.installed
 	$(BIN)/repro run table=quickstart
+
+quick: $(VENV)/.dev
+	$(BIN)/pytest -n auto --maxprocesses 4 -m "not end_to_end"
 
 test: $(VENV)/.dev
 	$(BIN)/pytest -n auto --maxprocesses 4
@@ -14,6 +17,7 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 # The cheapest trial of each table whose data is there, and then our own networks'.
 verify: $(VENV)/.dev

@@ -4,25 +4,24 @@ import sys
 
 from threadpoolctl import threadpool_info
 
-from benchmarks import commands, kernels, networks, patchnet, release
-from repro.errors import UnavailableError, unknown
+from benchmarks import commands, kernels, networks, patchnet, processors
 from repro.experiment.environment import processor
-from repro.resources import Limits
+from repro.support.errors import UnavailableError, unknown
+from repro.support.resources import Limits
 
 USUAL = (
     *(kernels.hashing, kernels.moments, kernels.gram),
     *(networks.pcanet, networks.kmeans, networks.orl, networks.threads, networks.scaling),
     patchnet.patchnet,
     commands.startup,
-    release.release,
 )
-ON_REQUEST = (release.release_attention, release.targets, commands.caltech, commands.curet)
+ON_REQUEST = (processors.targets, commands.caltech, commands.curet)
 
 
 def main(names: list[str]) -> None:
     known = {benchmark.__name__: benchmark for benchmark in USUAL + ON_REQUEST}
-    for name in set(names) - set(known):
-        sys.exit(str(unknown("benchmark", name, known)))
+    if strange := [name for name in names if name not in known]:
+        sys.exit(str(unknown("benchmark", strange[0], known)))
     blas = {pool.get("architecture", pool["internal_api"]) for pool in threadpool_info()}
     print(f"{processor()}, {Limits.of().threads} cores, BLAS kernel {'/'.join(sorted(blas))}")
     print("Each line: the best time, the process's peak memory, and the ratio.")

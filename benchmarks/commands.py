@@ -10,10 +10,10 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 from benchmarks.harness import best_of, measure, show
-from benchmarks.release import RELEASED_ROWS
 
 CALTECH_IMAGES, CALTECH_CLASSES, CALTECH_FEATURES = 30_607, 257, 4096
 CURET_CLASSES, CURET_VIEWS, CURET_SIDE = 61, 92, 200
+PAPER_ROWS = "rows=[pcanet,tfnet,hybridnet,hybridnet-softmax,attn-hybridnet]"
 
 
 def _command(rounds: int, *arguments: str) -> float:
@@ -65,4 +65,4 @@ def curet() -> None:
                 texture = gaussian_filter(rng.standard_normal((CURET_SIDE, CURET_SIDE)), blur)
                 pixels = (128 + 40 * texture / texture.std()).clip(0, 255).astype(np.uint8)
                 Image.fromarray(pixels).save(directory / f"{sample:02}-{view:03}.png")
-        _one_trial("one trial of five rows, with reading", "curet", folder, RELEASED_ROWS)
+        _one_trial("one trial of five rows, with reading", "curet", folder, PAPER_ROWS)

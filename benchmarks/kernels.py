@@ -7,13 +7,13 @@ from scipy import sparse
 
 from benchmarks.harness import against, best_of, halves, measure, show, table_data
 from repro import CCANet, ODMTCNet
+from repro.features.cascade.branch import Branch
+from repro.features.cascade.layer_input import LayerInput
 from repro.kernels.byte_gram import HAS_BYTE_PRODUCTS, byte_gram
 from repro.kernels.filtering import hash_codes
 from repro.kernels.gram import map_gram
 from repro.kernels.pooling import pool_sparse
-from repro.networks.branch import Branch
-from repro.networks.layer import Layer
-from tests import reference
+from tests.helpers import reference
 
 SGEMM_SIDE = 2048
 MAPS, SIDE, FILTERS = 1024, 64, 8
@@ -48,7 +48,7 @@ def hashing() -> None:
 
 def _lag_moments(k: int) -> float:
     images = _noise(MAPS, SIDE, SIDE, 1)
-    return best_of(20, lambda: Layer(images, [Branch()], k).moments())
+    return best_of(20, lambda: LayerInput(images, [Branch(images.shape[1:])], k).moments())
 
 
 def _im2col_moments(k: int) -> float:
@@ -68,7 +68,8 @@ def _gram(kind: type[CCANet], multiply: Callable[..., object] | None) -> float:
     data = table_data("eth80")
     order = np.concatenate(halves(len(data.labels), ETH_TRAIN))
     views = data.images[order][..., :2]
-    counts = kind(7, (8, 8), 7).fit(views[:ETH_TRAIN], data.labels[order[:ETH_TRAIN]]).pooling_
+    network = kind(7, (8, 8), 7).fit(views[:ETH_TRAIN], data.labels[order[:ETH_TRAIN]])
+    counts = network.pooling_
     pooling = counts.blocks.corners, counts.blocks.side, counts.bins, counts.values
 
     def one_map(codes: np.ndarray) -> float:
@@ -79,7 +80,7 @@ def _gram(kind: type[CCANet], multiply: Callable[..., object] | None) -> float:
         features = sparse.csr_matrix(pool_sparse(codes[:, None], *pooling), shape).toarray()
         return best_of(1, lambda: features[ETH_TRAIN:] @ features[:ETH_TRAIN].T)
 
-    by_branch = (branch.codes(views).swapaxes(0, 1) for branch in counts.branches)
+    by_branch = (branch.codes(views).swapaxes(0, 1) for branch in network.branches_)
     return sum(one_map(np.ascontiguousarray(codes)) for maps in by_branch for codes in maps)
 
 

@@ -6,10 +6,11 @@ import numpy as np
 from sklearn.cluster import KMeans
 
 from benchmarks.harness import against, best_of, halves, measure, show, table_data
-from repro import Cascade, ODMTCNet, PCANet, resources
+from repro import Cascade, ODMTCNet, PCANet
+from repro.support import resources
 from repro.views.lbp import lbp
 from repro.views.pixels import channels
-from tests import reference
+from tests.helpers import reference
 
 DIGITS, ORL_TRAIN, ETH_TRAIN = 2000, 200, 500
 

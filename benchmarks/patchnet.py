@@ -4,8 +4,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from benchmarks.harness import against, best_of, measure, show
+from repro.features.patchnet.network import PatchNet
 from repro.kernels.patches import pooled_responses
-from repro.presets.patchnet import PatchNet
 
 SGEMM_SIDE = 2048
 IMAGES, SIDE, K, FILTERS, GRID = 256, 32, 6, 256, 4

@@ -2,4 +2,3 @@ defaults: [command, _self_, dataset: custom, network: pcanet]
 model: ???
 hold_out: null # a share of each class, or of the groups, to test on and not train on
 seed: 0
-network: {patch_size: 5, n_filters: [8, 8], block_size: 8, overlap: 0.5}

@@ -7,23 +7,12 @@ that the command line starts without the numerical stack.
 from importlib import import_module
 from typing import Any
 
-_HOMES = {
-    "Cascade": "repro.networks.cascade",
-    "PCANet": "repro.presets.pcanet",
-    "TFNet": "repro.presets.tfnet",
-    "HybridNet": "repro.presets.hybridnet",
-    "CCANet": "repro.presets.ccanet",
-    "ODMTCNet": "repro.presets.odmtcnet",
-    "AttnHybridNet": "repro.classify.attn_hybridnet",
-    "PatchNet": "repro.presets.patchnet",
-    "AutoNet": "repro.auto.autonet",
-    "load_model": "repro.model.loaded",
-    "load_results": "repro.report.frame",
-}
-__all__ = list(_HOMES)
+from repro.support.names import PUBLIC
+
+__all__ = list(PUBLIC)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in PUBLIC:
         raise AttributeError(f"module 'repro' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(PUBLIC[name]), name)

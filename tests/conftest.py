@@ -12,13 +12,21 @@ import pytest
 from hypothesis import settings
 
 from repro.cli import main
-from tests.samples import textures, write_class_folders
+from tests.helpers.samples import textures, write_class_folders
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
 ROOT = Path(__file__).parents[1]
 REAL_DATA = os.environ.get("REPRO_DATA")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """`make quick` leaves out whatever runs a command or starts a process."""
+    for item in items:
+        if "repro" in item.fixturenames or item.path.parent.name == "end_to_end":
+            item.add_marker("end_to_end")
 
 
 @pytest.fixture(autouse=True)

@@ -1,4 +1,4 @@
 # @package _global_
 views: {name: plain}
-transformer: {name: images}
+network: {name: images}
 classifier: {name: auto, effort: normal} # or quick, or thorough

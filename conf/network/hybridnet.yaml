@@ -1,4 +1,5 @@
 # @package _global_
+defaults: [/protocol/own_cascade, _self_]
 views: {name: plain}
 network: {name: hybridnet}
 classifier: {name: svm}

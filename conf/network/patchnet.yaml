@@ -1,4 +1,4 @@
 # @package _global_
 views: {name: plain}
-transformer: {name: patchnet, patch_size: 6, n_filters: 256, grid: 4}
+network: {name: patchnet, patch_size: 6, n_filters: 256, grid: 4}
 classifier: {name: kernel-ridge}

@@ -11,3 +11,16 @@ table:
     "5000": {split: {train: 5000}}
     "10000": {split: {train: 10000}}
     "20000": {split: {train: 20000}}
+  rows:
+    kmeans:
+      label: K-means (tri), 1,600 centroids
+      transformer: {name: kmeans}
+      classifier: {C: null}
+    cnn: {label: Small CNN, classifier: {name: cnn, epochs: 50, most_images: 1000000}}
+  claims:
+    kmeans: {text: HybridNet beats K-means, better: hybridnet, worse: kmeans}
+    cnn: {text: HybridNet beats the small CNN, better: hybridnet, worse: cnn}
+  notes:
+    rivals: >-
+      K-means' C is chosen by cross-validation on the training images. The small CNN is ours, not the
+      paper's, and trains for 50 epochs.

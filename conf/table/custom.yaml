@@ -26,7 +26,7 @@ table:
       on_request: true
       transformer: {name: patchnet}
       classifier: {name: kernel-ridge, alpha: null}
-    auto: {label: AutoNet, on_request: true, transformer: {name: images}, classifier: {name: auto}}
+    auto: {label: AutoNet, on_request: true, classifier: {name: auto}}
   notes:
     views: CCANet and ODMTCNet read the grey image and its LBP, unless the data has two views.
     rank: With c classes, labels determine at most c − 1 of ODMTCNet's filters in a layer.

@@ -33,12 +33,11 @@ table:
       label: PatchNet (ours)
       transformer: {name: patchnet}
       classifier: {name: kernel-ridge, alpha: null}
-    auto: {label: AutoNet (ours), transformer: {name: images}, classifier: {name: auto}}
-    cnn: {label: Small CNN, transformer: {name: images}, classifier: {name: cnn}}
+    auto: {label: AutoNet (ours), classifier: {name: auto}}
+    cnn: {label: Small CNN, classifier: {name: cnn}}
     probe:
       label: MobileNetV3, linear probe
       outside_data: true
-      transformer: {name: images}
       classifier: {name: probe}
   notes:
     settings: >-

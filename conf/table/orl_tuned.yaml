@@ -39,7 +39,6 @@ table:
       label: AutoNet (ours)
       published: *best
       views: {name: plain}
-      transformer: {name: images}
       classifier: {name: auto}
   notes:
     blocks: null

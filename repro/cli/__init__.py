@@ -1,6 +1,7 @@
 """The `repro` command. A subcommand's module is imported only when it is called."""
 
 import errno
+import io
 import os
 import sys
 import warnings
@@ -8,8 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 
-from repro.cli.console import never_fail_to_print
-from repro.errors import InputError, unknown
+from repro.support.errors import InputError, unknown
 
 USAGE = """\
 usage: repro COMMAND [KEY=VALUE ...]
@@ -72,7 +72,9 @@ def _brief_warnings() -> Iterator[None]:
         if line in seen:
             return ""
         seen.add(line)
-        return "\r\033[K" * sys.stderr.isatty() + line  # over the progress bar, which is redrawn
+        return (
+            "\r\033[K" if sys.stderr.isatty() else ""
+        ) + line  # over the progress bar, which is redrawn
 
     usual, warnings.formatwarning = warnings.formatwarning, formatted
     try:
@@ -83,7 +85,9 @@ def _brief_warnings() -> Iterator[None]:
 
 @_brief_warnings()
 def main(arguments: list[str] | None = None) -> int:
-    never_fail_to_print()
+    for stream in sys.stdout, sys.stderr:  # like every file, so that no label or path is altered
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     command, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     try:
         if command in ("-h", "--help"):

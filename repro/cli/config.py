@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import hydra
 import yaml
@@ -13,13 +13,14 @@ from hydra.errors import HydraException, MissingConfigException, OverrideParseEx
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
 from platformdirs import user_cache_path
+from pydantic import Field
 
 from repro.cli.overrides import check_known, key_of, without_need_of_plus
-from repro.data.sources import Places
-from repro.errors import InputError, require_integer, unknown
-from repro.resources import Limits
-
-Settings = dict[str, Any]
+from repro.data.sources import DataDirs
+from repro.support.components import Settings
+from repro.support.errors import InputError, unknown
+from repro.support.resources import Limits
+from repro.support.schema import Count, Number, Schema, use
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries conf/ inside the package; a checkout has it alongside.
@@ -134,11 +135,11 @@ def translated_errors(name: str, arguments: Sequence[str]) -> Iterator[None]:
         group, _, option = (getattr(error, "missing_cfg_file", None) or "").rpartition("/")
         if isinstance(error, MissingConfigException) and error.options:
             own = any(argument.startswith(("--config-dir", "-cd")) for argument in arguments)
-            hint = f" (yours must be {group}/{option}.yaml inside --config-dir)" * own
+            hint = f" (yours must be {group}/{option}.yaml inside --config-dir)" if own else ""
             raise InputError(f"{unknown(group, option, error.options)}{hint}") from error
         if isinstance(error, OverrideParseException):
             key, equals, value = error.override.lstrip("+").partition("=")
-            quoted = f"; put text in quotes, as in \"{key}='{value}'\"" * bool(equals)
+            quoted = f"; put text in quotes, as in \"{key}='{value}'\"" if equals else ""
             raise InputError(
                 f"the settings cannot be read at '{key}{equals}{value}': "
                 f"write KEY=VALUE, with one value, and a list as [8,8]{quoted}"
@@ -161,15 +162,16 @@ def path_of(settings: Settings, key: str) -> Path:
     return Path(str(settings[key])).expanduser()
 
 
-def places_of(settings: Settings) -> Places:
+def dirs_of(settings: Settings) -> DataDirs:
     cache = path_of(settings, "cache_dir") if settings["cache_dir"] else user_cache_path("repro")
-    return Places(path_of(settings, "data_dir"), cache)
+    return DataDirs(path_of(settings, "data_dir"), cache)
+
+
+class _Machine(Schema):
+    threads: Annotated[Count | None, use("a whole number of 1 or more")]
+    memory_gb: Annotated[Annotated[Number, Field(gt=0, lt=1e9)] | None, use("a number above 0")]
 
 
 def limits_of(settings: Settings) -> Limits:
-    threads, memory = settings["threads"], settings["memory_gb"]
-    if threads is not None:
-        require_integer("threads", threads, 1)
-    if memory is not None and not (isinstance(memory, int | float) and 0 < memory < 1e9):
-        raise InputError(f"memory_gb={memory} is not allowed: use a number above 0")
-    return Limits.of(threads, memory)
+    machine = _Machine.read({name: settings[name] for name in _Machine.model_fields})
+    return Limits.of(machine.threads, machine.memory_gb)

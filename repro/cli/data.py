@@ -2,11 +2,11 @@
 
 import sys
 
-from repro import resources
 from repro.cli import config, explain
-from repro.cli.config import Settings
-from repro.data.sources import Places, located, obtain
-from repro.errors import InputError, UnavailableError, unknown
+from repro.data.sources import DataDirs, located, obtain
+from repro.support import resources
+from repro.support.components import Settings
+from repro.support.errors import InputError, UnavailableError, unknown
 
 ACTIONS = ("fetch", "verify", "show")
 
@@ -27,14 +27,14 @@ def main(arguments: list[str]) -> int:
         raise InputError("say what to do and to which data set, as in: repro data fetch orl")
     if words[0] not in ACTIONS:
         raise unknown("action", words[0], ACTIONS)
-    for name in set(words[1:]) - {"all", *known}:
-        raise unknown("data set", name, known)
+    if strange := [name for name in words[1:] if name not in ("all", *known)]:
+        raise unknown("data set", strange[0], known)
     failed = False
     for name in known if "all" in words else words[1:]:
         settings = config.compose("data", [f"dataset={name}", *overrides])
         try:
             with resources.limited(config.limits_of(settings)):
-                report = _check(settings["dataset"], config.places_of(settings), words[0])
+                report = _check(settings["dataset"], config.dirs_of(settings), words[0])
             print(f"{name}: {report}")
         except (InputError, OSError) as error:
             print(f"{name}: {explain(error) or error}", file=sys.stderr)
@@ -53,20 +53,20 @@ def _show(names: list[str], overrides: list[str], known: list[str]) -> int:
     return 0
 
 
-def _check(dataset: Settings, places: Places, action: str) -> str:
+def _check(dataset: Settings, dirs: DataDirs, action: str) -> str:
     from repro.data.loading import load_dataset
 
-    if action == "verify" and not located(dataset, places):
+    if action == "verify" and not located(dataset, dirs):
         raise UnavailableError(
-            f"not found in {places.folder(dataset)}: run repro data fetch {dataset['name']}"
+            f"not found in {dirs.folder(dataset)}: run repro data fetch {dataset['name']}"
         )
-    folder = obtain(dataset, places)
+    folder = obtain(dataset, dirs)
     variations = [
         source["variation"] for source in dataset.get("sources", []) if "variation" in source
     ]
     reports = []
     for change in [{"variation": variation} for variation in variations] or [{}]:
-        data = load_dataset(dataset | change | {"cache": False}, places)
+        data = load_dataset(dataset | change | {"cache": False}, dirs)
         if data.images.dtype.kind == "U":
             _decode_all(data.images.tolist())
         counts = f"{len(data.labels):,} images in {len(data.classes)} classes."

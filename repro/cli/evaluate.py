@@ -3,12 +3,12 @@
 import sys
 from typing import TYPE_CHECKING
 
-from repro import resources
 from repro.cli import config
 from repro.cli.output import Output
 from repro.cli.predict import new_images
-from repro.errors import InputError, unknown
-from repro.files import write_text
+from repro.support import resources
+from repro.support.errors import InputError, unknown
+from repro.support.files import write_text
 
 if TYPE_CHECKING:
     from repro.data.own.manifest import Manifest

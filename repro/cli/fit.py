@@ -1,17 +1,16 @@
 """`repro fit`: one model on the user's own images."""
 
-import inspect
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from repro import resources
 from repro.cli import config
-from repro.cli.config import Settings
 from repro.cli.output import Output
 from repro.cli.overrides import key_of
-from repro.errors import InputError, require_integer
-from repro.experiment.components import find
-from repro.experiment.schema import check_parts
+from repro.experiment.schema import Parts
+from repro.support import resources
+from repro.support.components import Settings, defaults_of, is_estimator
+from repro.support.errors import InputError, require_integer
 
 if TYPE_CHECKING:
     import numpy as np
@@ -24,34 +23,32 @@ def main(arguments: list[str]) -> None:
         "repro fit dataset.path=PATH model=FILE [network=NAME] [hold_out=0.25] [KEY=VALUE ...]\n\n"
         f"Networks: {', '.join(config.names('network'))}"
     )
+    arguments = [re.sub(r"^\+*transformer\.", "network.", argument) for argument in arguments]
     settings = config.command_settings("fit", arguments, usage)
-    check_parts(settings)
+    Parts.read(settings)
     require_integer("seed", settings["seed"], 0, 2**32 - 1)
-    for key in map(key_of, arguments):
-        if settings.get("transformer") and key.startswith("network."):
-            if settings["transformer"].get("name") == "images":
-                raise InputError(f"{key} has no effect, as this network chooses its own: remove it")
-            raise InputError(f"{key} has no effect: this network's settings are transformer.KEY=")
+    typed = list(map(key_of, arguments))
+    idle = [key for key in typed if key.startswith("network.")]
+    if idle and is_estimator(settings["classifier"]):
+        raise InputError(f"{idle[0]} has no effect, as this network chooses its own: remove it")
     import numpy as np
 
     from repro.data.loading import load_dataset
     from repro.model import file
     from repro.model.evaluation import accuracy_in_words
-    from repro.model.model import Model, check_storable, model_settings
+    from repro.model.model import KINDS, Model, check_storable
 
-    check_storable(parts := model_settings(settings))
-    parts = {
-        kind: _fitting(kind, part, list(map(key_of, arguments))) for kind, part in parts.items()
-    }
+    check_storable(settings)
+    parts = {kind: _fitting(kind, settings[kind], typed) for kind in KINDS}
     output = Output.of(settings, "model", [config.path_of(settings["dataset"], "path")])
     with resources.limited(config.limits_of(settings)):
-        data = load_dataset(settings["dataset"], config.places_of(settings))
+        data = load_dataset(settings["dataset"], config.dirs_of(settings))
         train, test = _rows(data, settings)
         print(*data.notes, sep="\n", flush=True)
         model = Model.fit(parts, data, train, settings["seed"])
         with output.replacing(output.path.is_file() and file.is_model(output.path)) as path:
             file.save(model, path)
-        if summary := getattr(model.classifier, "summary_", None):
+        if summary := getattr(model.estimator, "summary_", None):
             print(summary)
         print(f"Trained on {len(train):,} images and written to {path}")
         if len(test):
@@ -61,7 +58,7 @@ def main(arguments: list[str]) -> None:
             print(f"Accuracy on the {len(test):,} test images: {accuracy_in_words(is_right)}")
         elif not summary:
             print("No image was kept for testing; hold_out=0.25 keeps a quarter.")
-    if "network" not in map(key_of, arguments):
+    if "network" not in typed:
         print(
             "This is PCANet. network=auto tries several networks: slower, and often more accurate."
         )
@@ -71,7 +68,7 @@ def _fitting(kind: str, part: Settings, typed: list[str]) -> Settings:
     """A component named on the command line inherits only settings that were meant for its kind."""
     if f"{kind}.name" not in typed:
         return part
-    accepted = inspect.signature(find(kind, part)).parameters
+    accepted = defaults_of(kind, part) or {}
     is_alike = all(
         key in accepted for key in part if key != "name" and f"{kind}.{key}" not in typed
     )

@@ -1,10 +1,12 @@
 """`repro inspect`: what a saved model is made of, and why it gives an image its class."""
 
-from repro import resources
+import json
+
 from repro.cli import config
 from repro.cli.output import Output
 from repro.cli.predict import new_images
-from repro.errors import require_integer
+from repro.support import resources
+from repro.support.errors import require_integer
 
 MOST_IMAGES = 24
 
@@ -35,14 +37,16 @@ def main(arguments: list[str]) -> None:
         output = Output.picture(settings, "output", inputs)
         explanations = [explain(model, name, image) for name, image in named]
         with output.replacing() as path:
-            write_figure(inspection(model.network, explanations), path)
+            write_figure(inspection(model.estimator, explanations), path)
     for kind, values in model.settings.items():
         print(f"{kind}:", ", ".join(f"{key}={value}" for key, value in values.items()))
     h, w = model.example.shape[:2]
     print(f"{len(model.classes)} classes; images of {h}×{w} pixels")
-    if summary := getattr(model.classifier, "summary_", None):
+    if summary := getattr(model.estimator, "summary_", None):
         print(summary)
-    print(f"The scores are {model.classifier.scores_are}.", *explanations, sep="\n")
+    print(f"The scores are {model.estimator.scores_are}.", *explanations, sep="\n")
+    if row := model.estimator.choices_.get("classifier"):
+        print(f"As a table's row: {json.dumps({'classifier': row})}")
     if explanations[0].heat is None:
         print("No heat map: this model's score is no sum over places in the image.")
     print(f"Drawn in {path}")

@@ -6,25 +6,25 @@ from pathlib import Path
 from repro.cli import config
 from repro.data.sources import state
 from repro.experiment.table import Table
-from repro.files import digest
+from repro.support.files import digest
 
 
 def main(arguments: list[str]) -> None:
     settings = config.command_settings("results", arguments, "repro list [KEY=VALUE ...]")
-    places, states = config.places_of(settings), {}
+    dirs, states = config.dirs_of(settings), {}
     rows = [("table", "data", "trials", "title")]
     for name in config.names("table"):
         table = Table(config.compose_table(name))
         dataset = table.config["dataset"]
         if (key := digest(dataset)) not in states:
-            states[key] = state(dataset, places)
+            states[key] = state(dataset, dirs)
         done = _exported_trials(config.path_of(settings, "output_dir") / name)
         total = len(table.usual_cells()) * table.config["trials"]
         rows.append((name, states[key], f"{done}/{total}", table.config["table"]["title"]))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
-    print(f"\nTrials are counted in {settings['output_dir']}; data lies in {places.data_dir}.")
+    print(f"\nTrials are counted in {settings['output_dir']}; data lies in {dirs.data_dir}.")
 
 
 def _exported_trials(folder: Path) -> int:

@@ -6,14 +6,14 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 from mimetypes import guess_type
 from pathlib import Path
 
 from repro.cli import config
-from repro.cli.config import Settings
-from repro.errors import InputError
-from repro.files import (
+from repro.support.components import Settings
+from repro.support.errors import InputError
+from repro.support.files import (
     check_writable,
     digest,
     file_digest,
@@ -38,7 +38,7 @@ class Output:
         path = config.path_of(settings, key)
         if path.is_dir():
             raise InputError(f"{key}={path} is a folder: name a file")
-        receipts = config.places_of(settings).cache_dir / "written"
+        receipts = config.dirs_of(settings).cache_dir / "written"
         output = cls(path, receipts / digest(str(path.resolve()))[:32])
         if path.is_file() and any(map(output._overwrites, inputs)):
             raise InputError(
@@ -91,7 +91,7 @@ class Output:
         return False
 
     def _keep_a_copy(self) -> Path:
-        names = (f"{self.path.name}{f'.{n}' * (n > 1)}.bak" for n in count(1))
+        names = chain([f"{self.path.name}.bak"], (f"{self.path.name}.{n}.bak" for n in count(2)))
         copies = map(self.path.with_name, names)
         kept = next(copy for copy in copies if not (copy.exists() or copy.is_symlink()))
         return Path(shutil.copy2(self.path, kept))

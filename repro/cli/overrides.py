@@ -1,25 +1,22 @@
 """Settings given on the command line: each one acts, or is refused with the nearest name."""
 
-import inspect
 import re
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from difflib import get_close_matches
-from functools import reduce
-from operator import getitem
 from typing import Any
 
-from repro.errors import InputError, unknown
-from repro.experiment.components import NAMED, Settings, find
 from repro.experiment.schema import PARTS, ROW_SWITCHES
-from repro.experiment.table import Cell, Table
+from repro.experiment.table import Cell, Place, Table
+from repro.support.components import Settings, defaults_of
+from repro.support.errors import InputError, unknown
+from repro.support.names import NAMED
 
 Key = tuple[str, ...]
 
 # These take keys that no YAML file mentions: a network's are the arguments of its class.
 OPEN_GROUPS = (*PARTS, "table")
 SHOWN_ONLY = ("label", "published", "suspect", *ROW_SWITCHES)
-MARK = "\0marked"
 
 
 def key_of(override: str) -> str:
@@ -65,21 +62,33 @@ def check_entries(typed: Sequence[str], defined: Settings) -> None:
                 raise InputError(f"{error} (to add one, write +{key_of(argument)}=)")
 
 
-def changes(settings: Settings, defined: Settings, overrides: Sequence[str]) -> list[str]:
-    """The overrides that change the experiment. Those that reach no cell are refused.
+def in_effect(table: Table, defined: Table, overrides: Sequence[str]) -> tuple[Table, list[str]]:
+    """The table, and the overrides that change its experiment.
 
-    One that only spells out a component's default is taken out of `settings`.
+    One that reaches no cell is refused. One that only spells out a component's default is undone.
     """
-    before, after = dict(leaves(defined)), dict(leaves(settings))
-    differing = [k for k in {**before, **after} if before.get(k, MARK) != after.get(k, MARK)]
-    found = []
+    before, after = dict(leaves(defined.config)), dict(leaves(table.config))
+    differing = [
+        key
+        for key in {**before, **after}
+        if (key in before, before.get(key)) != (key in after, after.get(key))
+        and _decides(key, defined.config)
+    ]
+    changes = []
     for override in overrides:
-        name = key_of(override)
-        given = tuple(name.rpartition("@")[2].split("."))
-        keys = [k for k in differing if k[: len(given)] == given[: len(k)] and _decides(k, defined)]
-        if [k for k in keys if k not in after or _acts(settings, defined, k, k in before)]:
-            found.append(override.lstrip("+"))
-    return found
+        given, acts = tuple(key_of(override).rpartition("@")[2].split(".")), False
+        for key in (key for key in differing if key[: len(given)] == given[: len(key)]):
+            if key not in after or not _setting_of_a_part(key):
+                acts = True
+                continue
+            without = Table(_restored(table.config, key, before))
+            if _acts(table, without, defined, key):
+                acts = True
+            else:
+                table = without
+        if acts:
+            changes.append(override.lstrip("+"))
+    return table, changes
 
 
 def _decides(key: Key, defined: Settings) -> bool:
@@ -91,55 +100,73 @@ def _decides(key: Key, defined: Settings) -> bool:
     return key[0] not in ("executor", "metric", "cost", "latex")
 
 
-def _acts(settings: Settings, defined: Settings, key: Key, was_set: bool) -> bool:
-    inner = key[3:] if key[0] == "table" else key
-    if len(inner) < 2 or inner[0] not in (*PARTS, "transformer"):
-        return True
-    part, name = "network" if inner[0] == "transformer" else inner[0], inner[1]
-    reached, table = _reached(settings, key), Table(settings)
+def _setting_of_a_part(key: Key) -> Key:
+    """("network", "patch_size") for that setting, shared or of a row or column; else empty."""
+    part, *below = (key[3:] if key[0] == "table" else key) or ("",)
+    part = "network" if part == "transformer" else part
+    return (part, *below) if part in PARTS and below else ()
+
+
+def _restored(settings: Settings, key: Key, before: dict[Key, Any]) -> Settings:
+    """A copy in which `key` is as it was `before`."""
+    parent = copy = deepcopy(settings)
+    for name in key[:-1]:  # YAML may have made a number of the name
+        parent = next(child for own, child in parent.items() if str(own) == name)
+    if key in before:
+        parent[key[-1]] = before[key]
+    else:
+        del parent[key[-1]]
+    return copy
+
+
+def _acts(table: Table, without: Table, defined: Table, key: Key) -> bool:
+    """Whether the cells of `table` differ from those `without` the override of `key`."""
+    (part, name, *deeper), value = _setting_of_a_part(key), dict(leaves(table.config))[key]
+    others, as_defined = (_parts(earlier, part) for earlier in (without, defined))
+    reached = [
+        cell
+        for cell in table.cells()
+        if cell.settings.get(part, {}) != others[cell.place]
+        and (value is None or ((name, *deeper), value) in leaves(cell.settings[part]))
+    ]
     if not reached:
+        inherited = key[0] == "table" and any(own.get(name) == value for own in others.values())
+        if value is None or inherited:
+            return False
         raise InputError(_unreached(table, key, part))
-    if was_set or part not in NAMED or name in ("name", "_target_"):
+    if key in dict(leaves(defined.config)) or part not in NAMED or name in ("name", "_target_"):
         return True
-    arguments = {cell.place: _arguments(part, cell) for cell in reached}
-    takers = [cell for cell in reached if _takes(arguments[cell.place], name)]
+    defaults = {cell.place: _defaults(part, cell) for cell in reached}
+    _check_takers(table, key, name, part, defaults)
+
+    def is_default(cell: Cell) -> bool:
+        own, earlier = cell.settings[part], as_defined.get(cell.place, {name: value})
+        displaces = name in earlier or earlier.keys() - own.keys()  # as block_size does blocks
+        return not displaces and (name, own.get(name)) in (defaults[cell.place] or {}).items()
+
+    return not all(map(is_default, reached))
+
+
+def _parts(table: Table, part: str) -> dict[Place, Settings]:
+    return {cell.place: cell.settings.get(part, {}) for cell in table.cells()}
+
+
+def _check_takers(
+    table: Table, key: Key, name: str, part: str, defaults: dict[Place, Settings | None]
+) -> None:
+    """Refuse a setting that a selected cell's component lacks."""
+    takers = [place for place, own in defaults.items() if own is None or name in own]
     if not takers:
-        names = {
-            ".".join((*key[: -len(inner) + 1], a)) for v in arguments.values() for a in v or ()
-        }
+        above = key[: len(key) - len(_setting_of_a_part(key)) + 1]
+        names = {".".join((*above, other)) for own in defaults.values() for other in own or ()}
         raise unknown("setting", ".".join(key), sorted(names))
     for cell in table.selected():
-        if cell in reached and cell not in takers:
-            rows = ",".join(dict.fromkeys(taker.row for taker in takers))
+        if cell.place in defaults and cell.place not in takers:
+            rows = ",".join(dict.fromkeys(row for row, _ in takers))
             raise InputError(
                 f"{'.'.join(key)} is no setting of the {part} in row {cell.row}, column "
                 f"{cell.column}: select the cells that take it, as with 'rows=[{rows}]'"
             )
-    as_defined = {cell.place: cell.settings.get(part, {}) for cell in Table(defined).cells()}
-    spellings = {name, "blocks"} if name == "block_size" else {name}
-    if all(
-        spellings.isdisjoint(as_defined.get(cell.place, {name}))
-        and (arguments[cell.place] or {}).get(name, MARK) == cell.settings[part][name]
-        for cell in reached
-    ):
-        del _parent(settings, key)[key[-1]]
-        return False
-    return True
-
-
-def _parent(settings: Settings, key: Key) -> Settings:
-    def child(mapping: Settings, name: str) -> Any:  # YAML may have made a number of the name
-        return getitem(mapping, next(k for k in mapping if str(k) == name))
-
-    return reduce(child, key[:-1], settings)
-
-
-def _reached(settings: Settings, key: Key) -> list[Cell]:
-    """The cells in which nothing outranks this key: a mark put there shows in their settings."""
-    marked = deepcopy(settings)
-    _parent(marked, key)[key[-1]] = MARK
-    pairs = zip(Table(settings).cells(), Table(marked).cells(), strict=True)
-    return [cell for cell, other in pairs if MARK in dict(leaves(other.settings)).values()]
 
 
 def _unreached(table: Table, key: Key, part: str) -> str:
@@ -149,7 +176,7 @@ def _unreached(table: Table, key: Key, part: str) -> str:
     owners = [
         f"table.{kind}.{entry}.{'.'.join((own, *key[1:]))}"
         for kind in ("columns", "rows")
-        for own in (part, *["transformer"] * (part == "network"))
+        for own in ((part, "transformer") if part == "network" else (part,))
         for entry, given in table.entries(kind).items()
         if own in given and key[0] != "table"
     ]
@@ -157,19 +184,9 @@ def _unreached(table: Table, key: Key, part: str) -> str:
     return f"{name} would change no cell, as rows or columns set their own{advice}"
 
 
-def _arguments(part: str, cell: Cell) -> Settings | None:
-    """A component's arguments with their defaults. None if it takes any, or cannot be imported."""
+def _defaults(part: str, cell: Cell) -> Settings | None:
+    """None if the cell's component takes any argument, or cannot be imported."""
     try:
-        found = list(inspect.signature(find(part, cell.settings[part])).parameters.values())
+        return defaults_of(part, cell.settings[part])
     except InputError:  # the run will say what is wrong, if it comes to this cell
         return None
-    if any(argument.kind is argument.VAR_KEYWORD for argument in found):
-        return None
-    return {
-        argument.name: list(value) if isinstance(value := argument.default, tuple) else value
-        for argument in found[part == "views" :]  # a view's first argument is the images
-    }
-
-
-def _takes(arguments: Settings | None, name: str) -> bool:
-    return arguments is None or name in arguments

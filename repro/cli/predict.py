@@ -6,13 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from repro import resources
 from repro.cli import config
-from repro.cli.config import Settings
-from repro.cli.console import print_csv
 from repro.cli.output import Output
-from repro.errors import require_integer
-from repro.files import write_text
+from repro.support import resources
+from repro.support.components import Settings
+from repro.support.errors import require_integer
+from repro.support.files import write_text
 
 if TYPE_CHECKING:
     from repro.data.own.manifest import Manifest
@@ -26,7 +25,7 @@ def main(arguments: list[str]) -> None:
     if (top := settings["top"]) is not None:
         require_integer("top", top, 1)
     from repro.model.file import load
-    from repro.report.escaping import to_csv
+    from repro.support.escaping import to_csv
 
     model_file, source = (config.path_of(settings, key) for key in ("model", "images"))
     with resources.limited(config.limits_of(settings)):
@@ -42,7 +41,7 @@ def main(arguments: list[str]) -> None:
         with output.replacing() as path:
             write_text(path, text)
     else:
-        print_csv(text)
+        print(text, end="")
 
 
 @contextmanager

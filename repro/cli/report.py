@@ -5,22 +5,22 @@ from dataclasses import replace
 
 import yaml
 
-from repro import resources
 from repro.cli import config
 from repro.cli.output import Output
-from repro.errors import InputError
-from repro.experiment.schema import check_display
+from repro.experiment.schema import Display
+from repro.support import resources
+from repro.support.errors import InputError
 
 
 def main(arguments: list[str]) -> None:
     usage = "repro report [output_dir=DIR] [KEY=VALUE ...]"
     settings = config.command_settings("report", arguments, usage)
-    check_display(settings)
-    from repro.report.definition import displayed
+    Display.read(settings)
     from repro.report.document import FILES, write_report
     from repro.report.export import write_derived
-    from repro.report.folder import lock, read_results, table_folders
     from repro.report.layout import lay_out
+    from repro.results.definition import displayed
+    from repro.results.folder import lock, read_results, table_folders
 
     output_dir, tables = config.path_of(settings, "output_dir"), []
     folders, latex = table_folders(output_dir), settings["latex"] or {}

@@ -4,10 +4,10 @@ import sys
 import traceback
 
 from repro.cli import config, explain
-from repro.cli.config import Settings
 from repro.cli.run import run
-from repro.errors import UnavailableError, unknown
 from repro.experiment.table import Table
+from repro.support.components import Settings
+from repro.support.errors import UnavailableError, unknown
 
 
 def main(arguments: list[str]) -> int:
@@ -16,8 +16,8 @@ def main(arguments: list[str]) -> int:
         "reproduce", arguments, "repro reproduce-all [KEY=VALUE ...]"
     )
     known = [name for name in config.names("table") if name != "custom"]
-    for name in set(settings["tables"] or []) - set(known):
-        raise unknown("table", name, known)
+    if strange := [name for name in settings["tables"] or [] if name not in known]:
+        raise unknown("table", strange[0], known)
     shared = [argument for argument in arguments if not argument.startswith("tables=")]
     outcomes: dict[str, list[str]] = {"Ran": [], "Skipped": [], "Failed": []}
     for name in settings["tables"] or known:
@@ -40,10 +40,10 @@ def main(arguments: list[str]) -> int:
 
 def _mark_not_run(settings: Settings) -> None:
     """Export the empty table with the reason, unless there are results already."""
-    from repro.experiment.results import joined
-    from repro.report.definition import describe
-    from repro.report.folder import read_provenance
-    from repro.report.merge import merge_and_write
+    from repro.report.export import merge_and_write
+    from repro.results.definition import describe
+    from repro.results.folder import read_provenance
+    from repro.results.measured import joined
 
     table = Table(settings)
     folder = config.path_of(settings, "output_dir") / table.name

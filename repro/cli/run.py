@@ -1,13 +1,11 @@
 """`repro run`: the Hydra application."""
 
-import os
 import re
 import sys
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import hydra
 from hydra.core.hydra_config import HydraConfig
@@ -15,12 +13,13 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from repro.cli import config, overrides
-from repro.cli.config import Settings
 from repro.cli.overrides import key_of
-from repro.errors import UnavailableError
 from repro.experiment.schema import PARTS
 from repro.experiment.table import Table, merge
-from repro.files import digest
+from repro.support.components import Settings
+from repro.support.errors import UnavailableError
+from repro.support.files import digest
+from repro.support.process import command_line, environment_with
 
 # These say which cells are computed, where and how, and change no result.
 NEUTRAL = (
@@ -45,8 +44,8 @@ def main(arguments: list[str]) -> None:
 
     # Hydra reads sys.argv, and prints a failure itself unless asked for the full error.
     with (
-        patch.object(sys, "argv", ["repro run", *config.for_hydra(arguments)]),
-        patch.dict(os.environ, HYDRA_FULL_ERROR="1"),
+        command_line(["repro run", *config.for_hydra(arguments)]),
+        environment_with(HYDRA_FULL_ERROR="1"),
         config.translated_errors("config", arguments),
     ):
         try:
@@ -68,8 +67,7 @@ def _variant(settings: Settings, job: Any, typed: Sequence[str]) -> tuple[Table,
         if f"{part}.name" in keys:  # ridge must not inherit the C that the table gives its SVM
             own = {key: value for key, value in settings[part].items() if f"{part}.{key}" in keys}
             settings[part] = merge(defined[part], own)
-    table = Table(settings)
-    changes = overrides.changes(settings, defined, given)
+    table, changes = overrides.in_effect(Table(settings), Table(defined), given)
     is_changed = changes and table.experiment() != Table(defined).experiment()
     if is_changed:
         as_defined = {cell.place: cell.settings for cell in Table(defined).cells()}
@@ -82,11 +80,12 @@ def _variant(settings: Settings, job: Any, typed: Sequence[str]) -> tuple[Table,
 def run(table: Table, changes: Sequence[str] = ()) -> str:
     """Run a table and write its files. Returns what to print."""
     from repro.experiment.run import run_table
-    from repro.report.definition import describe
-    from repro.report.folder import lock
-    from repro.report.merge import merge_and_write, named, read_earlier
+    from repro.report.export import merge_and_write
     from repro.report.terminal import for_terminal
-    from repro.report.variants import variant_folder
+    from repro.results.definition import describe
+    from repro.results.folder import lock
+    from repro.results.measured import joined, score
+    from repro.results.merge import named, read_earlier
 
     table.require_complete()
     settings, selected = table.config, [cell.place for cell in table.selected()]
@@ -94,12 +93,11 @@ def run(table: Table, changes: Sequence[str] = ()) -> str:
     # A path makes another experiment, but is private to this machine.
     definition = describe(table, [c for c in changes if not config.is_path(key_of(c))])
     if changes:
-        experiment, same_rows = table.experiment(), not any("table.rows" in c for c in changes)
-        folder = variant_folder(folder, experiment, may_be_older=same_rows)
-        definition["experiment"] = digest(experiment)[:8]
+        folder = folder.with_name(f"{folder.name}-{digest(table.experiment())[:8]}")
     with lock(folder):  # whatever would stop the export should stop the run now
         read_earlier(folder, table, selected)
-    fresh, skipped = run_table(table, config.places_of(settings), folder.parent, limits)
+    cells, skipped = run_table(table, config.dirs_of(settings), folder.parent, limits, score)
+    fresh = joined(cells)
     if skipped and not fresh.cells:
         raise UnavailableError("; ".join(skipped))
     results, notices = merge_and_write(folder, table, definition, fresh)
@@ -115,7 +113,9 @@ def run(table: Table, changes: Sequence[str] = ()) -> str:
         lines.append(f"More rows run on request: 'rows=[{','.join(others)}]'")
     lines.append(f"Written to {folder}")
     if kept := len(results.cells) - len(fresh.cells):
-        lines.append(f"The files there also keep {kept} cell{'s' * (kept > 1)} of earlier runs.")
+        lines.append(
+            f"The files there also keep {kept} cell{'s' if kept > 1 else ''} of earlier runs."
+        )
     unscored = results.frame[results.frame[results.metric].isna()].groupby(
         ["row", "column"], sort=False
     )
@@ -132,6 +132,6 @@ def _next_steps(table: Table) -> list[str]:
     program = str(script) if script.name == "repro" and not script.is_absolute() else "repro"
     steps = table.config["table"].get("next") or {}
     width = max(map(len, steps), default=0)
-    return ["", "Next:"] * bool(steps) + [
+    return (["", "Next:"] if steps else []) + [
         f"  {program} {command:{width}}  # {purpose}" for command, purpose in steps.items()
     ]

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from repro import resources
 from repro.cli import config
 from repro.cli.output import Output
 from repro.data.dataset import Dataset
 from repro.data.loading import load_dataset
 from repro.report.figures.canvas import write_figure
 from repro.report.figures.sheets import contact_sheet
+from repro.support import resources
 
 USAGE = "repro data show dataset.path=PATH [KEY=VALUE ...]\n       repro data show NAME"
 MOST_LISTED_CLASSES = 200
@@ -24,7 +24,7 @@ def show(name: str | None, overrides: list[str]) -> None:
         [config.path_of(settings["dataset"], "path")] if settings["dataset"].get("path") else [],
     )
     with resources.limited(config.limits_of(settings)):
-        data = load_dataset(settings["dataset"], config.places_of(settings))
+        data = load_dataset(settings["dataset"], config.dirs_of(settings))
         print(_class_table(data).to_string(max_rows=MOST_LISTED_CLASSES, index_names=False), "\n")
         print(_pixels(data), _groups(data), *data.notes, *filter(None, [data.caveat]), sep="\n")
         with output.replacing() as path:
@@ -56,7 +56,9 @@ def _pixels(data: Dataset) -> str:
 
 def _groups(data: Dataset) -> str:
     if data.groups is None:
-        return f"Groups: none{f', since {data.group_gap} has none' * bool(data.group_gap)}."
+        return (
+            f"Groups: none, since {data.group_gap} has none." if data.group_gap else "Groups: none."
+        )
     text = f"Groups: {len(np.unique(data.groups)):,}, which split.kind=groups keeps on one side."
     if data.parts is not None:
         train, test = (data.groups[data.parts == part] for part in ("train", "test"))

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from repro.cli import config
-from repro.cli.config import Settings
-from repro.errors import InputError, require_integer, unknown
 from repro.experiment.table import PLACE_KEYS, Table
+from repro.support.components import Settings
+from repro.support.errors import InputError, require_integer, unknown
 
 HEADER = ["Table", "Row", "Column", "Trial", "Stored", "Now", "Result"]
 
@@ -24,7 +24,7 @@ def main(arguments: list[str]) -> int:
 
     folders = _folders(config.path_of(settings, "output_dir"), _names(settings["tables"]))
     verifier = Verifier(
-        config.places_of(settings),
+        config.dirs_of(settings),
         config.limits_of(settings),
         lambda dataset: _locations(dataset, settings["dataset"]["path"]),
         _names(settings["rows"]),
@@ -51,7 +51,7 @@ def _names(given: Any) -> list[str] | None:
 
 
 def _folders(output_dir: Path, tables: list[str] | None) -> list[Path]:
-    from repro.report.folder import table_folders
+    from repro.results.folder import table_folders
 
     folders = {folder.resolve().name: folder for folder in table_folders(output_dir)}
     if tables == []:

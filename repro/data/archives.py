@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from repro.errors import InputError
+from repro.support.errors import InputError
 
 ARCHIVES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 Member = tuple[str, int, Callable[[], Any]]  # a file's name, its size, and what opens it

@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from repro import resources
-from repro.errors import InputError
+from repro.support import resources
+from repro.support.errors import InputError
 
 DAMAGE = OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error, TokenError
 ARRAY_FILES = (".npz", ".npy", ".mat", ".h5", ".hdf5")

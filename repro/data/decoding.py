@@ -1,14 +1,13 @@
 """One image file's pixels, however they were saved.
 
 Pillow reads photographs. It loses what scientific files hold beyond three bytes a pixel, so those
-become arrays here: TIFF through tifffile, and 16-bit colour PNG a byte at a time.
+become arrays here: TIFF through tifffile, and 16-bit colour PNG through imagecodecs.
 """
 
 import bz2
 import io
 import logging
 import struct
-import sys
 import warnings
 import zlib
 from collections.abc import Iterator, Sequence
@@ -21,11 +20,12 @@ from typing import IO, Any
 import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
-from repro import resources
 from repro.data.pixel_range import PixelRange, to_bytes
-from repro.errors import InputError
+from repro.support import resources
+from repro.support.errors import InputError
 
-Shape = tuple[int, int]
+Size = tuple[int, int]
+PNG_DEPTH_OFFSET = 24
 # Pillow recognises these, but cannot decode them, or only by running another program.
 NO_IMAGES = {"BUFR", "EPS", "GRIB", "HDF5", "MPEG", "WMF"}
 TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -70,7 +70,7 @@ class Picture:
     spare_channels: int = 0  # that were left out
 
     @property
-    def shape(self) -> Shape:
+    def shape(self) -> Size:
         if isinstance(image := self.content, np.ndarray):
             return image.shape[0], image.shape[1]
         # Pillow turns TIFFs itself, and would decode a whole PNG in search of EXIF.
@@ -168,12 +168,16 @@ def _by_pillow(file: IO[bytes], path: Path, page: int, channels: Sequence[int] |
         wide := _wide_ppm(image, file)
     ) is not None:
         return _of_array(wide, path, pages, False, channels)
-    is_wide = image.mode in ("RGB", "RGBA") and ";16" in _layout(image) and image.format != "BMP"
+    is_wide = image.format == "PNG" and image.mode in ("RGB", "RGBA") and _png_depth(file) == 16
     if not (is_wide or image.mode[0] in "IF" or channels):
         return Picture(image, pages)
     _require_room(path, image.width * image.height, WORKING_BYTES * len(image.getbands()))
     if is_wide:
-        pixels = _both_bytes(file, path, page)
+        from imagecodecs import png_decode
+
+        orientation = image.getexif().get(ExifTags.Base.Orientation)
+        file.seek(0)
+        pixels = _upright(png_decode(file.read()), orientation)
     else:
         image = ImageOps.exif_transpose(image)
         pixels = np.atleast_3d(
@@ -192,36 +196,22 @@ def _wide_ppm(image: Any, file: IO[bytes]) -> np.ndarray | None:
     return np.rint(pixels * (65535 / white)).astype(np.uint16).reshape(image.height, -1, 3)
 
 
-def _layout(image: Any) -> str:
-    """Pillow's name for how a pixel's bytes lie in the file, such as "RGB;16B"."""
-    arguments = image.tile[0][3] if image.tile else ""
-    return str(arguments[0] if isinstance(arguments, tuple) and arguments else arguments)
+def _png_depth(file: IO[bytes]) -> int:
+    """Bits a sample. Pillow would keep only the high byte of colour, and does not say so."""
+    file.seek(PNG_DEPTH_OFFSET)
+    return file.read(1)[0]
 
 
-def _both_bytes(file: IO[bytes], path: Path, page: int) -> np.ndarray:
-    """Of 16-bit colour Pillow keeps the high bytes. Told the other byte order, it keeps the low."""
-
-    def decoded(layout: str) -> np.ndarray:
-        image: Any = _at_page(file, path, page)[0]
-        image.tile = [
-            t._replace(args=(layout, *t.args[1:]) if isinstance(t.args, tuple) else layout)
-            for t in image.tile
-        ]
-        return np.asarray(ImageOps.exif_transpose(image))
-
-    layout = _layout(_at_page(file, path, page)[0])
-    if layout == "LA;16B":
-        return np.ascontiguousarray(decoded("RGBA")).view(">u2")
-    is_big_endian = layout[-1] == "B" or (layout[-1] == "N" and sys.byteorder == "big")
-    other = layout[:-1] + ("L" if is_big_endian else "B")
-    return decoded(layout).astype(np.uint16) << 8 | decoded(other)
+def _upright(pixels: np.ndarray, orientation: Any) -> np.ndarray:
+    mirrored, turns = TURNS.get(orientation, (0, 0))
+    return np.rot90(pixels[:, ::-1] if mirrored else pixels, turns)
 
 
 def _scientific_tiff(
     file: IO[bytes], path: Path, page: int, channels: Sequence[int] | None
 ) -> Picture | None:
-    """None for an ordinary TIFF. Pillow decodes the compressions that tifffile lacks, as LZW."""
-    from tifffile import EXTRASAMPLE, PHOTOMETRIC, TIFF, TiffFile
+    """None for an ordinary TIFF."""
+    from tifffile import EXTRASAMPLE, PHOTOMETRIC, TiffFile
 
     for library in "tifffile", "PIL.TiffImagePlugin":  # they log what the error will say
         logging.getLogger(library).setLevel(logging.CRITICAL)
@@ -239,25 +229,14 @@ def _scientific_tiff(
         _require_room(
             path, frame.imagelength * frame.imagewidth, WORKING_BYTES * frame.samplesperpixel
         )
-        if frame.compression in TIFF.DECOMPRESSORS and bits % 8 == 0 and frame.predictor != 3:
-            planes, _, h, w, samples = frame.shaped
-            pixels = frame.asarray().reshape(frame.shaped)[:, 0]
-            pixels = np.moveaxis(pixels, 0, 2).reshape(h, w, planes * samples)
-            mirrored, turns = TURNS.get(frame.tags.valueof("Orientation"), (0, 0))
-            pixels = np.rot90(pixels[:, ::-1] if mirrored else pixels, turns)
-        else:
-            pixels = np.atleast_3d(_samples_by_pillow(file, path, page))
+        planes, _, h, w, samples = frame.shaped
+        pixels = frame.asarray().reshape(frame.shaped)[:, 0]
+        pixels = np.moveaxis(pixels, 0, 2).reshape(h, w, planes * samples)
+        pixels = _upright(pixels, frame.tags.valueof("Orientation"))
     if frame.photometric == PHOTOMETRIC.MINISWHITE:
         pixels = pixels.copy()
         pixels[..., 0] = (2**bits - 1 if pixels.dtype.kind == "u" else 1) - pixels[..., 0]
     return _of_array(pixels, path, pages, has_alpha, channels)
-
-
-def _samples_by_pillow(file: IO[bytes], path: Path, page: int) -> np.ndarray:
-    image = _at_page(file, path, page)[0]
-    if image.mode.startswith("RGB") and ";16" in _layout(image):
-        return _both_bytes(file, path, page)
-    return np.asarray(ImageOps.exif_transpose(image))
 
 
 def _of_array(

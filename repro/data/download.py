@@ -16,8 +16,8 @@ from filelock import FileLock, Timeout
 from tqdm import tqdm
 
 from repro.data.archives import is_archive, unpack
-from repro.errors import InputError
-from repro.files import digest
+from repro.support.errors import InputError
+from repro.support.files import digest
 
 ATTEMPTS = 3
 PAUSE_SECONDS = 1.0

@@ -10,15 +10,15 @@ import numpy as np
 from PIL import Image
 from tqdm import tqdm
 
-from repro import resources
-from repro.data.decoding import BadImageError, Shape, opened
-from repro.errors import InputError
+from repro.data.decoding import BadImageError, Size, opened
+from repro.support import resources
+from repro.support.errors import InputError
 
 Item = TypeVar("Item")
 MOST_NAMED_FILES = 200
 
 
-def upright_shape(path: Path) -> Shape:
+def upright_shape(path: Path) -> Size:
     with opened(path) as picture:
         return picture.shape
 
@@ -44,7 +44,7 @@ def empty_stack(layout: Sequence[int], dtype: type = np.uint8, held: int = 0) ->
     return np.empty(layout, dtype)
 
 
-def read_images(paths: Sequence[Path], mode: str, shape: Shape | None = None) -> np.ndarray:
+def read_images(paths: Sequence[Path], mode: str, shape: Size | None = None) -> np.ndarray:
     """uint8 (n, h, w[, 3]), resized bicubically to `shape`. Without one, all must be alike."""
     h, w = shape or upright_shape(paths[0])
     out, bad = empty_stack((len(paths), h, w, 3) if mode == "RGB" else (len(paths), h, w)), []
@@ -72,10 +72,12 @@ def describe_bad(errors: Sequence[BadImageError]) -> str:
         by_fault[error.fault].append(str(error.path))
     listed = "; ".join(f"{', '.join(paths)} ({fault})" for fault, paths in by_fault.items())
     more = len(errors) - MOST_NAMED_FILES
-    return f"{len(errors):,} file(s) cannot be read: {listed}" + f"; and {more:,} more" * (more > 0)
+    return f"{len(errors):,} file(s) cannot be read: {listed}" + (
+        f"; and {more:,} more" if more > 0 else ""
+    )
 
 
-def resize(images: np.ndarray, shape: Shape) -> np.ndarray:
+def resize(images: np.ndarray, shape: Size) -> np.ndarray:
     """Bicubic, a channel at a time. Bytes stay bytes; other types become float32."""
     if images.shape[1:3] == shape:
         return images
@@ -88,7 +90,7 @@ def resize(images: np.ndarray, shape: Shape) -> np.ndarray:
     return out
 
 
-def enlargement_note(source: Shape, shape: Shape) -> tuple[str, ...]:
+def enlargement_note(source: Size, shape: Size) -> tuple[str, ...]:
     if shape[0] <= source[0] and shape[1] <= source[1]:
         return ()
     return (f"Images were enlarged from {source[0]}×{source[1]} to {shape[0]}×{shape[1]} pixels.",)

@@ -14,26 +14,28 @@ import numpy as np
 from repro.data.arrays import DAMAGE
 from repro.data.dataset import Dataset
 from repro.data.folders import walk
-from repro.data.images import Shape, enlargement_note, resize
-from repro.data.sources import Places, Settings, obtain
-from repro.errors import InputError, require_integer, unknown
-from repro.files import atomic, digest
-from repro.resources import require_memory
+from repro.data.images import Size, enlargement_note, resize
+from repro.data.sources import DataDirs, Settings, obtain
+from repro.support.errors import InputError, require_integer, unknown
+from repro.support.files import atomic, digest
+from repro.support.fingerprint import fingerprint
+from repro.support.resources import require_memory
 
 LARGEST_SIDE = 1024
 KEYS = (
     *("name", "title", "reader", "path", "folder", "size", "own", "cache"),
     *("sources", "refuse", "expected", "allow_mismatch"),
 )
+NOT_IN_THE_PIXELS = tuple(f"repro.support.{name}" for name in ("errors", "files", "resources"))
 
 
-def load_dataset(settings: Settings, places: Places) -> Dataset:
+def load_dataset(settings: Settings, dirs: DataDirs) -> Dataset:
     """Read, check and resize. A reader gets the settings that its signature names."""
     shape = wanted_shape(settings.get("size"))
     reader = resolve_name(settings["reader"])
     options = _reader_options(reader, settings | {"shape": shape})
-    folder = obtain(settings, places)
-    cache = _cache_file(settings, options, folder, places)
+    folder = obtain(settings, dirs)
+    cache = _cache_file(settings, options, folder, dirs)
     data = _read_cache(cache) if cache else None
     if data is None:
         data = reader(folder, **options)
@@ -58,7 +60,7 @@ def _reader_options(reader: Callable[..., Dataset], offered: Settings) -> Settin
     }
 
 
-def wanted_shape(size: Any) -> Shape | None:
+def wanted_shape(size: Any) -> Size | None:
     if size is None:
         return None
     sides = size if isinstance(size, list) and len(size) == 2 else [size, size]
@@ -102,15 +104,15 @@ def _same_content(data: Dataset, expected: Settings) -> bool:
     return bool(content.hexdigest() == expected["sha256"])
 
 
-def _cache_file(settings: Settings, options: Settings, folder: Path, places: Places) -> Path | None:
+def _cache_file(settings: Settings, options: Settings, folder: Path, dirs: DataDirs) -> Path | None:
     if not settings.get("cache"):
         return None
     files = [
         (name, (stat := (folder / name).stat()).st_size, stat.st_mtime_ns) for name in walk(folder)
     ]
-    code = [path.read_text("utf-8") for path in sorted(Path(__file__).parent.rglob("*.py"))]
+    code = fingerprint(settings["reader"], without=NOT_IN_THE_PIXELS)
     key = digest([settings["reader"], options, files, code])
-    return places.cache_dir / "decoded" / f"{settings['name']}-{key[:16]}.npz"
+    return dirs.cache_dir / "decoded" / f"{settings['name']}-{key[:16]}.npz"
 
 
 def _write_cache(path: Path, data: Dataset) -> None:

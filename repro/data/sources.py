@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from repro.data.folders import first_match
-from repro.errors import InputError, UnavailableError
+from repro.support.errors import InputError, UnavailableError
 
 Settings = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Places:
+class DataDirs:
     data_dir: Path
     cache_dir: Path
 
@@ -48,36 +48,36 @@ def missing_sources(settings: Settings, folder: Path) -> list[Settings]:
     ]
 
 
-def located(settings: Settings, places: Places) -> Path | None:
+def located(settings: Settings, dirs: DataDirs) -> Path | None:
     """The folder that holds the data, ready to be read."""
-    folders = places.folder(settings), places.overflow(settings)
+    folders = dirs.folder(settings), dirs.overflow(settings)
     return next((folder for folder in folders if not missing_sources(settings, folder)), None)
 
 
-def state(settings: Settings, places: Places) -> str:
+def state(settings: Settings, dirs: DataDirs) -> str:
     """One word for `repro list`."""
     if not settings.get("sources"):
         return "yours" if settings.get("own") else "bundled"
-    if located(settings, places):
+    if located(settings, dirs):
         return "present"
-    folder = places.folder(settings)
+    folder = dirs.folder(settings)
     missing = missing_sources(settings, folder)
     if not all(source.get("urls") for source in missing):
         return "by licence"
     return "packed" if all((folder / file_name(s)).exists() for s in missing) else "to download"
 
 
-def obtain(settings: Settings, places: Places) -> Path:
+def obtain(settings: Settings, dirs: DataDirs) -> Path:
     """The data's folder, after unpacking or downloading whatever it lacks."""
-    if found := located(settings, places):
+    if found := located(settings, dirs):
         return found
     from repro.data import download
 
-    folder = places.folder(settings)
+    folder = dirs.folder(settings)
     if wrong := settings.get("refuse") and first_match(folder, settings["refuse"]["found_by"]):
         raise InputError(f"{wrong}: {settings['refuse']['reason']}")
     nearest = next(parent for parent in (folder, *folder.absolute().parents) if parent.exists())
-    target = folder if os.access(nearest, os.W_OK) else places.overflow(settings)
+    target = folder if os.access(nearest, os.W_OK) else dirs.overflow(settings)
     for source in missing_sources(settings, target):
         if not source.get("urls"):
             raise UnavailableError(f"{settings['title']} is not in {folder}: {source['how']}")

@@ -9,7 +9,7 @@ import numpy as np
 from repro.data.arrays import read_arrays
 from repro.data.dataset import Dataset
 from repro.data.sources import Settings
-from repro.errors import InputError, unknown
+from repro.support.errors import InputError, unknown
 
 KINDS = ("random", "per_class", "fixed", "subset", "groups", "auto")
 ON_GIVEN_PARTS = ("fixed", "subset", "per_class_subset")  # the last is what "auto" may become
@@ -24,8 +24,8 @@ class Split:
 
 
 def kind_of(settings: Settings, data: Dataset) -> str:
-    for key in settings.keys() - set(KEYS):
-        raise unknown("setting of split", key, KEYS)
+    if strange := [key for key in settings if key not in KEYS]:
+        raise unknown("setting of split", strange[0], KEYS)
     if "kind" not in settings:
         raise InputError(f"split.kind is required: choose from {', '.join(KINDS)}")
     if settings["kind"] not in KINDS:

@@ -2,29 +2,35 @@
 
 from functools import cache
 
-from repro.experiment.components import NAMED, Settings, search_working_folder, targets
-from repro.source import fingerprint
+from repro.support.components import Settings, has_head, search_working_folder, targets
+from repro.support.fingerprint import closure, fingerprint
+from repro.support.names import NAMED
 
-# Every trial also passes its images through the view "plain", which it finds by name.
-TRIAL_CODE = ("repro.experiment.jobs", "repro.experiment.trial", "repro.views.pixels")
+TRIAL_CODE = ("repro.experiment.jobs", "repro.experiment.trial")
 # The trial code imports these to plan, place and record its work, which changes no prediction.
 BOOKKEEPING = (
-    *(f"repro.experiment.{name}" for name in ("table", "plan", "store", "memory")),
-    *("repro.experiment.environment", "repro.experiment.usage"),
-    *("repro.data.dataset", "repro.data.sources", "repro.errors", "repro.files", "repro.source"),
+    *(f"repro.experiment.{name}" for name in ("table", "plan", "store", "environment", "usage")),
+    *(f"repro.support.{name}" for name in ("errors", "files", "fingerprint", "names")),
+    *("repro.estimators.memory", "repro.data.dataset", "repro.data.sources"),
 )
+FINDS_LEARNERS = "repro.features.cascade.learning"
 
 
 def _findable_targets(settings: Settings) -> list[str]:
-    named = list(map(str, targets(settings)))
+    named = list(targets(settings))
     if not all(target.startswith("repro.") for target in named):
         search_working_folder()
     return named
 
 
-def cell_code(settings: Settings) -> str:
-    """Names the code that one cell runs, so an edit to another network leaves it as it is."""
-    return fingerprint(*TRIAL_CODE, *_findable_targets(settings), without=BOOKKEEPING)
+def cell_modules(settings: Settings) -> dict[str, str]:
+    """The modules that one cell runs, each with its digest. Imports miss what is found by name."""
+    roots = [*TRIAL_CODE, *_findable_targets(settings)]
+    if not has_head(settings):  # an estimator names its own parts
+        roots += [*NAMED["network"].values(), *NAMED["classifier"].values()]
+    if FINDS_LEARNERS in closure(*roots, without=BOOKKEEPING):
+        roots += NAMED["learner"].values()
+    return closure(*roots, without=BOOKKEEPING)
 
 
 def own_code(settings: Settings) -> str | None:
@@ -36,6 +42,5 @@ def own_code(settings: Settings) -> str | None:
 @cache
 def code_version() -> str:
     """Names all of the package's code from images to predictions."""
-    named = (targets({"name": name}, kind) for kind in NAMED for name in NAMED[kind])
-    every = (target for found in named for target in found)
+    every = (target for names in NAMED.values() for target in names.values())
     return fingerprint(*TRIAL_CODE, *every, without=BOOKKEEPING)[:12]

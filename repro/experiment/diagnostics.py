@@ -4,19 +4,23 @@ from typing import Any
 
 import numpy as np
 
-from repro.errors import InputError, require_integer
-from repro.experiment.components import Settings
-from repro.experiment.method import Method
-from repro.resources import serial_openmp
+from repro.estimators.shared_features import SharedFeatures
+from repro.support.components import Settings
+from repro.support.errors import InputError, require_integer
+from repro.support.resources import serial_openmp
 
 PERPLEXITY = 30
 
 
-def diagnose(settings: Settings, method: Method, key: str, test: np.ndarray) -> dict[str, Any]:
+def diagnose(
+    settings: Settings | None, shared: SharedFeatures, key: str, test: np.ndarray
+) -> dict[str, Any] | None:
     """`spectra: true` gives a cascade's spectra; `embed: N` a t-SNE of N test images' features."""
+    if not settings:
+        return None
     found: dict[str, Any] = {}
     if settings.get("spectra"):
-        if not (branches := getattr(method.network, "branches_", None)):
+        if not (branches := getattr(shared.network, "branches_", None)):
             raise InputError("diagnostics.spectra needs a cascade: remove it from this row")
         found["spectra"] = [[bank.spectrum.tolist() for bank in b.banks] for b in branches]
     if settings.get("embed") is not None:
@@ -25,8 +29,8 @@ def diagnose(settings: Settings, method: Method, key: str, test: np.ndarray) -> 
 
         count = min(len(test), require_integer("diagnostics.embed", settings["embed"], 2))
         rows = np.linspace(0, len(test) - 1, count).astype(int)  # some sets are sorted by class
-        features = method.network.features(test[rows])
-        if fuse := getattr(method.classifiers[key], "fuse", None):
+        features = shared.network.features(test[rows])
+        if fuse := getattr(shared.heads[key], "fuse", None):
             features = fuse(features)
         tsne = TSNE(perplexity=min(PERPLEXITY, count / 3), metric="precomputed", init="random")
         with serial_openmp():

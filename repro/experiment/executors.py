@@ -1,7 +1,6 @@
 """Where jobs run: in this process, or on a Dask cluster."""
 
 import logging
-import os
 import signal
 import threading
 import warnings
@@ -9,17 +8,16 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from typing import Any, Protocol
-from unittest.mock import patch
 
 import numpy as np
 
-from repro.errors import InputError, require_integer, unknown
 from repro.experiment.code import code_version
-from repro.experiment.components import Settings
-from repro.experiment.memory import working_limits
 from repro.experiment.store import Outcome
 from repro.experiment.trial import Job, run_job
-from repro.resources import Limits
+from repro.support.components import Settings
+from repro.support.errors import InputError, require_integer, unknown
+from repro.support.process import environment_with
+from repro.support.resources import Limits
 
 Outcomes = Iterator[dict[str, Outcome]]
 
@@ -30,11 +28,7 @@ class Executor(Protocol):
 
 
 def _checked(jobs: list[Job], images: np.ndarray, held: int, limits: Limits) -> list[Limits]:
-    def checked(job: Job) -> Limits:
-        sizes = len(job.train), len(job.test), int(job.labels.max()) + 1
-        return working_limits(job.methods(images), *sizes, held, limits)
-
-    return list(map(checked, jobs))
+    return [job.limits(images, held, limits) for job in jobs]
 
 
 class Local:
@@ -81,7 +75,7 @@ def _local_cluster(workers: int) -> Iterator[Any]:
     from distributed import LocalCluster
 
     # Dask sets OMP_NUM_THREADS=1 in this process too, and the next table would see one core.
-    with patch.dict(os.environ):
+    with environment_with():
         with _ignoring_ctrl_c():
             cluster = LocalCluster(
                 n_workers=workers,

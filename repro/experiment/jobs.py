@@ -4,18 +4,19 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
-from repro import resources
 from repro.data.dataset import Dataset
-from repro.data.sources import Places
+from repro.data.sources import DataDirs
 from repro.data.splits import kind_of
-from repro.errors import UnavailableError
-from repro.experiment.components import build, find
 from repro.experiment.plan import Trial
 from repro.experiment.store import Outcome
 from repro.experiment.table import Cell
 from repro.experiment.usage import measuring
-from repro.experiment.views import apply_views
-from repro.files import digest
+from repro.support import resources
+from repro.support.components import named_in
+from repro.support.errors import UnavailableError, require_extra
+from repro.support.files import digest
+from repro.support.names import EXTRAS
+from repro.views.apply import apply_views
 
 Item = TypeVar("Item")
 GROUPED_KINDS = ("groups", "fixed")
@@ -29,12 +30,11 @@ def grouped(items: Iterable[Item], key: Callable[[Item], Any]) -> list[list[Item
 
 
 def unavailable(cell: Cell) -> str | None:
-    """What must be installed before this cell can run: a component says so when it is built."""
+    """What must be installed before this cell can run."""
     try:
-        getattr(find("views", cell.settings["views"]), "require_extra", lambda: None)()
-        for kind in "network", "classifier":
-            if kind in cell.settings and "_target_" not in cell.settings[kind]:
-                build(kind, cell.settings[kind])
+        for component in named_in(cell.settings):
+            if component in EXTRAS:
+                require_extra(*EXTRAS[component])
     except UnavailableError as error:
         return str(error)
     return None
@@ -48,27 +48,24 @@ def _groups(trial: Trial, data: Dataset) -> Any:
 
 
 def compute(
-    trials: list[Trial], data: Dataset, places: Places, limits: resources.Limits, executor: Any
+    trials: list[Trial], data: Dataset, dirs: DataDirs, limits: resources.Limits, executor: Any
 ) -> Iterator[tuple[str, Outcome]]:
     from repro.experiment.trial import Job
 
     with resources.limited(limits), measuring() as usage:
-        images = apply_views(trials[0].cell.settings["views"], data.images, places.cache_dir)
+        images = apply_views(trials[0].cell.settings["views"], data.images, dirs.cache_dir)
     # Trial by trial, not cell by cell: the mix of cheap and dear work keeps "time left" true.
     groups = grouped(
         sorted(trials, key=lambda trial: trial.number), lambda trial: trial.features_key
     )
     jobs = [
         Job(
-            network=first.cell.settings.get("network", {}),
-            classifiers={t.key: t.cell.settings.get("classifier", {}) for t in (first, *others)},
+            trials={trial.key: trial.cell.settings for trial in (first, *others)},
             labels=data.labels[first.split.train],
             train=first.split.train,
             test=first.split.test,
             random_state=first.random_state,
-            search=first.cell.settings.get("search"),
             groups=_groups(first, data),
-            diagnostics=first.cell.settings.get("diagnostics"),
             views=usage,
         )
         for first, *others in groups

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from repro.data.dataset import Dataset
-from repro.data.sources import Places
+from repro.data.sources import DataDirs
 from repro.data.splits import Split, kind_of, make_split
-from repro.experiment.code import cell_code
-from repro.experiment.seeds import trial_state
+from repro.experiment.code import cell_modules
 from repro.experiment.table import Cell
-from repro.files import digest
+from repro.support.components import has_head
+from repro.support.files import digest
+from repro.support.seeds import trial_state
 
 
 @dataclass(frozen=True)
@@ -23,25 +24,25 @@ class Trial:
     split_id: str
     random_state: int
     key: str
-    features_key: str  # equal for trials that differ in their classifier alone
+    features_key: str  # equal for trials that differ in their head alone
 
 
-def plan_trials(cell: Cell, data: Dataset, seed: int, trials: int, places: Places) -> list[Trial]:
+def plan_trials(cell: Cell, data: Dataset, seed: int, trials: int, dirs: DataDirs) -> list[Trial]:
     """A fixed split has one trial, however many are asked for."""
     method: dict[str, Any] = {
         part: value for part, value in cell.portable.items() if part not in ("dataset", "split")
     }
-    classifier = method.pop("classifier", None)
+    head = method.pop("classifier") if has_head(cell.settings) else None
     if data.groups is not None:  # a classifier's own folds may keep groups whole
         method["groups"] = digest([cell.settings["split"].get("kind"), list(map(str, data.groups))])
-    code = cell_code(cell.settings)
+    code = digest(cell_modules(cell.settings))
     planned = []
     for number in range(1 if kind_of(cell.settings["split"], data) == "fixed" else trials):
-        split = make_split(cell.settings["split"], data, seed, number, places.data_dir)
+        split = make_split(cell.settings["split"], data, seed, number, dirs.data_dir)
         state = trial_state(seed, number)
         name = split_id(split, data)
         shared = digest([data.fingerprint, name, method, state])
-        key = digest([shared, classifier, code])[:32]
+        key = digest([shared, head, code])[:32]
         planned.append(Trial(cell, number, split, name, state, key, shared))
     return planned
 

@@ -7,25 +7,32 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from tqdm import tqdm
 
-from repro import resources
+from repro.data.dataset import Dataset
 from repro.data.loading import load_dataset
-from repro.data.sources import Places
-from repro.errors import UnavailableError
+from repro.data.sources import DataDirs
 from repro.experiment.jobs import compute, grouped, unavailable
-from repro.experiment.plan import plan_trials
-from repro.experiment.results import Measured, Place, joined, score
-from repro.experiment.store import Store
-from repro.experiment.table import Cell, Table
+from repro.experiment.plan import Trial, plan_trials
+from repro.experiment.store import Outcome, Store
+from repro.experiment.table import Cell, Place, Table
+from repro.support import resources
+from repro.support.errors import UnavailableError
+
+Scored = TypeVar("Scored")
+Finished = tuple[list[Trial], list[Outcome], Dataset]  # of one cell
 
 
 def run_table(
-    table: Table, places: Places, output_dir: Path, limits: resources.Limits
-) -> tuple[Measured, dict[str, list[Place]]]:
-    """The selected cells, and those that cannot run here, under what each of them needs."""
+    table: Table,
+    dirs: DataDirs,
+    output_dir: Path,
+    limits: resources.Limits,
+    score: Callable[[list[Trial], list[Outcome], Dataset], Scored],
+) -> tuple[list[Scored], dict[str, list[Place]]]:
+    """The selected cells, scored; and those that cannot run here, under what each of them needs."""
     cells = table.selected()
     with ExitStack() as stack:
         bar = tqdm(
@@ -43,36 +50,40 @@ def run_table(
 
             return stack.enter_context(open_executor(table.config["executor"], limits))
 
-        run = _Run(table, places, limits, Store(output_dir), executor, stack.enter_context(bar), {})
+        run = _Run(table, dirs, limits, Store(output_dir), executor, stack.enter_context(bar), {})
         groups = grouped(cells, lambda cell: cell.settings["dataset"])
-        measured = joined([cell for group in groups for cell in run.on_one_data_set(group)])
+        scored = {
+            trials[0].cell.place: score(trials, outcomes, data)
+            for group in groups
+            for trials, outcomes, data in run.on_one_data_set(group)
+        }
     skipped = defaultdict(list)
     for cell in cells:
-        if cell.place not in measured.cells:
+        if cell.place not in scored:
             skipped[run.needs[cell.place]].append(cell.place)
-    return measured, dict(skipped)
+    return list(scored.values()), dict(skipped)
 
 
 @dataclass(frozen=True)
 class _Run:
     table: Table
-    places: Places
+    dirs: DataDirs
     limits: resources.Limits
     store: Store
     executor: Callable[[], Any]
     bar: Any
     needs: dict[Place, str]  # what a cell lacks on this machine: a library, weights or data
 
-    def on_one_data_set(self, cells: list[Cell]) -> Iterator[Measured]:
+    def on_one_data_set(self, cells: list[Cell]) -> Iterator[Finished]:
         seed, count = self.table.config["seed"], self.table.config["trials"]
         self.bar.total -= len(cells) * count
         try:
             with resources.limited(self.limits):
-                data = load_dataset(cells[0].settings["dataset"], self.places)
+                data = load_dataset(cells[0].settings["dataset"], self.dirs)
         except UnavailableError as error:
             self.needs.update({cell.place: str(error) for cell in cells})
             return
-        plans = [plan_trials(cell, data, seed, count, self.places) for cell in cells]
+        plans = [plan_trials(cell, data, seed, count, self.dirs) for cell in cells]
         trials = {trial.key: trial for plan in plans for trial in plan}
         done = {key: outcome for key in trials if (outcome := self.store.get(key))}
         for cell, plan in zip(cells, plans, strict=True):
@@ -84,7 +95,7 @@ class _Run:
         self.bar.total += len(missing)
         for group in grouped(missing, lambda trial: trial.cell.settings["views"]):
             try:
-                for key, outcome in compute(group, data, self.places, self.limits, self.executor()):
+                for key, outcome in compute(group, data, self.dirs, self.limits, self.executor()):
                     self.store.put(key, outcome)
                     done[key] = outcome
                     self.bar.update()
@@ -93,4 +104,4 @@ class _Run:
                 self.needs.update({c.place: self.needs.get(c.place, str(error)) for c in alike})
         for plan in plans:
             if all(trial.key in done for trial in plan):
-                yield score(plan, [done[trial.key] for trial in plan], data)
+                yield plan, [done[trial.key] for trial in plan], data

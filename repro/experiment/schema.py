@@ -1,154 +1,177 @@
 """The shape that a table's settings must have. Components check their own values."""
 
-import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
-from typing import Any
+from typing import Annotated, Any
 
-from repro.errors import InputError, require_integer, unknown
-from repro.experiment.components import Settings
+from pydantic import ConfigDict, Field, StrictInt, StrictStr
+
+from repro.support.components import Settings
+from repro.support.errors import InputError, unknown
+from repro.support.schema import Count, Number, Schema, Switch, keys_like, one_of, use
 
 PARTS = ("dataset", "views", "split", "network", "classifier")
 ROW_SWITCHES = ("outside_data", "on_request")
-ENTRY_KEYS = {
-    "rows": (
-        *(*PARTS, "label", "transformer", "search", "diagnostics", "columns"),
-        *("published", "suspect", *ROW_SWITCHES),
-    ),
-    "columns": (*PARTS, "label"),
-}
-REQUIRED_KEYS = (
-    *("table", "trials", "seed", "rows", "columns", "executor", "metric", "cost", "latex"),
-    *("output_dir", "data_dir", "cache_dir", "memory_gb", "threads"),
-)
-TOP_KEYS = (*PARTS, *REQUIRED_KEYS)
-TABLE_KEYS = (
-    *("name", "title", "column_title", "rows", "columns", "claims", "spectra", "notes", "cited"),
-    *("paper", "caveat", "reservation", "second_hand", "published_trials", "next"),
-)
-DIAGNOSTICS = ("spectra", "embed")
-MEASURES = ("eigenvalue", "core_norm")
-CLAIM_KEYS = ("text", "better", "worse", "gain")
 METRICS = {"accuracy": "accuracy", "balanced_accuracy": "balanced accuracy", "macro_f1": "macro F1"}
-LATEX_DEFAULTS = {
-    **{"caption": None, "label": None, "digits": 2, "transpose": False},
-    **{"notes": True, "claims": True, "published": True},
-}
-MOST_TRIALS = 10_000
+
+Component = Annotated[dict[Any, Any], keys_like("name")]
+Ids = Annotated[list[Any], use("a list of columns")]
+Published = Annotated[Number | tuple[Number, Number | None], use("a mean, or [mean, std]")]
+Cited = Annotated[list[tuple[Any, Any, Number]] | None, use("lines of [method, setting, accuracy]")]
+
+
+class Parts(Schema):
+    """What decides a cell. A table, a row and a column may each say some of it."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    dataset: Annotated[dict[Any, Any], keys_like("path")] = {}
+    views: Component = {}
+    split: Annotated[dict[Any, Any], keys_like("kind")] = {}
+    network: Component = {}
+    classifier: Component = {}
+
+
+class Column(Parts):
+    model_config = ConfigDict(extra="forbid")
+
+    label: Any = None
+
+
+class Diagnostics(Schema):
+    spectra: Switch = None
+    embed: Any = None
+
+
+class Search(Schema):
+    folds: Any
+    features: Annotated[dict[Any, Component], Field(min_length=1)]
+    classifiers: Annotated[dict[Any, Component], Field(min_length=1)]
+
+
+class Row(Column):
+    transformer: Component = {}
+    search: Annotated[Search | None, keys_like("folds")] = None
+    diagnostics: Annotated[Diagnostics | None, keys_like("embed")] = None
+    columns: Ids = []
+    published: Annotated[dict[Any, Published], keys_like("COLUMN")] = {}
+    suspect: Ids = []
+    outside_data: Switch = None
+    on_request: Switch = None
+
+
+class Claim(Schema):
+    text: Any = None
+    better: Any
+    worse: Any
+    gain: Annotated[Number | None, use("a number of points")] = None
+
+
+class SpectraClaim(Schema):
+    text: Any = None
+    measure: Annotated[StrictStr, one_of("eigenvalue", "core_norm")]
+    higher: Any
+    lower: Any
+
+
+class Definition(Schema):
+    name: Any
+    title: Any = None
+    column_title: Any = None
+    rows: Annotated[dict[Any, Annotated[Row, keys_like("label")]], keys_like("ID")] = {}
+    columns: Annotated[dict[Any, Annotated[Column, keys_like("label")]], keys_like("ID")] = {}
+    claims: Annotated[dict[Any, Annotated[Claim, keys_like("better")]], keys_like("ID")] = {}
+    spectra: Annotated[
+        dict[Any, Annotated[SpectraClaim, keys_like("higher")]], keys_like("ID")
+    ] = {}
+    notes: Any = None
+    cited: Cited = None
+    paper: Any = None
+    caveat: Any = None
+    reservation: Any = None
+    second_hand: Any = None
+    published_trials: Count = 10
+    next: Annotated[dict[Any, Any], keys_like("COMMAND")] = {}
+
+
+class Latex(Schema):
+    """Null on the command line leaves a setting as it is."""
+
+    caption: Any = None
+    label: Annotated[
+        Annotated[str, Field(pattern=r"^[A-Za-z0-9_:.-]*$")] | StrictInt | None,
+        use("a name like tab:faces"),
+    ] = None
+    digits: Annotated[StrictInt | None, Field(ge=0, le=4), use("a whole number from 0 to 4")] = 2
+    transpose: Switch = False
+    notes: Switch = True
+    claims: Switch = True
+    published: Switch = True
+
+
+class Display(Schema):
+    """How a table is shown."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    metric: Annotated[Any, one_of(*METRICS)]
+    cost: Switch
+    latex: Annotated[Latex, keys_like("caption")]
+
+
+class Run(Parts, Display):
+    """Other top-level keys may be the user's own, for interpolation."""
+
+    table: Annotated[Definition, keys_like("title")]
+    trials: Annotated[StrictInt, Field(ge=1, le=10_000), use("a whole number from 1 to 10000")]
+    seed: Annotated[StrictInt, Field(ge=0), use("a whole number of 0 or more")]
+    rows: Any
+    columns: Any
+    executor: Any
+    output_dir: Any
+    data_dir: Any
+    cache_dir: Any
+    memory_gb: Any
+    threads: Any
 
 
 def check_table(config: Settings) -> None:
-    for key in REQUIRED_KEYS:
-        if key not in config:
-            raise InputError(f"{key} is required: it cannot be removed")
-    require_integer("trials", config["trials"], 1, MOST_TRIALS)
-    require_integer("seed", config["seed"], 0)
-    table = config["table"]
-    if "table" in table:
-        raise InputError(f"{table['name']}.yaml must start with the line: # @package _global_")
-    steps = re.split(r"[/\\]", name := str(table["name"]))
-    if name == "figures" or any(step[:1] in ("", ".") for step in steps):
+    if "table" in (given := config.get("table") or {}):
+        raise InputError(f"{given['name']}.yaml must start with the line: # @package _global_")
+    known = list(Run.model_fields)
+    for key in config.keys() - set(known):
+        if "." in key or get_close_matches(key, known, cutoff=0.7):
+            raise unknown("setting", key, known)
+    table = Run.read(config).table
+    steps = str(table.name).replace("\\", "/").split("/")
+    if table.name == "figures" or any(step[:1] in ("", ".") for step in steps):
         raise InputError(
-            f"table.name={name} is not allowed: it names a folder in output_dir, so use a word "
-            "other than 'figures'"
+            f"table.name={table.name} is not allowed: it names a folder in output_dir, so use a "
+            "word other than 'figures'"
         )
-    check_display(config)
     if "dataset" not in config:
         raise InputError(
             "the table names no data set: add a line like "
             "defaults: [/dataset@dataset: custom, _self_]"
         )
-    # Other top-level keys may be the user's own, for interpolation.
-    for key in config.keys() - set(TOP_KEYS):
-        if "." in key or get_close_matches(key, TOP_KEYS, cutoff=0.7):
-            raise unknown("setting", key, TOP_KEYS)
-    _check_keys("table", table, TABLE_KEYS)
-    _check_published(table)
-    _mapping("table.next", table.get("next"), "COMMAND")
-    check_parts(config)
-    for kind, allowed in ENTRY_KEYS.items():
-        if not table.get(kind):
-            raise InputError(f"table.{kind} is empty: give the table at least one")
-        for name, entry in _mapping(f"table.{kind}", table[kind], "ID").items():
-            place = f"table.{kind}.{name}"
-            _check_keys(place, _mapping(place, entry, "label"), allowed)
-            check_parts(entry or {}, f"{place}.")
-    for name, row in table["rows"].items():
-        for key in ROW_SWITCHES:
-            _require_switch(f"table.rows.{name}.{key}", (row or {}).get(key))
-        place = f"table.rows.{name}.diagnostics"
-        _check_keys(place, _mapping(place, (row or {}).get("diagnostics"), "embed"), DIAGNOSTICS)
-        _check_columns(f"table.rows.{name}", row or {}, list(map(str, table["columns"])))
-    for name, claim in _mapping("table.claims", table.get("claims"), "ID").items():
-        place = f"table.claims.{name}"
-        _check_keys(place, _mapping(place, claim, "better"), CLAIM_KEYS)
-        if not isinstance(gain := (claim or {}).get("gain"), int | float | None):
-            raise InputError(f"{place}.gain={gain} is not allowed: use a number of points")
-        for side in "better", "worse":
-            if side not in (claim or {}):
-                raise InputError(f"table.claims.{name} has no '{side}': name a row there")
-            if claim[side] not in map(str, table["rows"]):
-                raise unknown(f"row under a claim's '{side}'", claim[side], map(str, table["rows"]))
-    for name, claim in _mapping("table.spectra", table.get("spectra"), "ID").items():
-        claim, rows = _mapping(f"table.spectra.{name}", claim, "higher"), list(table["rows"])
-        for key, choices in {"measure": MEASURES, "higher": rows, "lower": rows}.items():
-            if claim.get(key) not in choices:
-                raise unknown(f"table.spectra.{name}.{key}", claim.get(key), map(str, choices))
+    _check_references(table)
 
 
-def _check_published(table: Settings) -> None:
-    require_integer("table.published_trials", table.get("published_trials", 10), 1)
-    cited = table.get("cited") or []
-    for line in cited if isinstance(cited, list) else [cited]:
-        if not (isinstance(line, list) and len(line) == 3 and isinstance(line[2], int | float)):
-            raise InputError(f"table.cited has {line}: list lines of [method, setting, accuracy]")
+def _check_references(table: Definition) -> None:
+    if not (table.rows and table.columns):
+        empty = "columns" if table.rows else "rows"
+        raise InputError(f"table.{empty} is empty: give the table at least one")
+    rows, columns = list(map(str, table.rows)), list(map(str, table.columns))
+    for name, row in table.rows.items():
+        named = map(str, [*row.published, *row.columns, *row.suspect])
+        _require_among(f"column in table.rows.{name}", named, columns)
+    for claim in table.claims.values():
+        _require_among("row under a claim's 'better'", [claim.better], rows)
+        _require_among("row under a claim's 'worse'", [claim.worse], rows)
+    for name, spectra in table.spectra.items():
+        _require_among(f"row in table.spectra.{name}", [spectra.higher, spectra.lower], rows)
 
 
-def check_display(config: Settings) -> None:
-    """The settings that say how a table is shown. Null leaves each as it is."""
-    if config["metric"] not in (None, *METRICS):
-        raise unknown("metric", config["metric"], METRICS)
-    latex = _mapping("latex", config["latex"], "caption")
-    _check_keys("latex", latex, LATEX_DEFAULTS)
-    if latex.get("digits") is not None:
-        require_integer("latex.digits", latex["digits"], 0, 4)
-    if not re.fullmatch(r"[\w:.-]*", str(latex.get("label") or ""), re.ASCII):
-        raise InputError(f"latex.label={latex['label']} is not allowed: use a name like tab:faces")
-    switches = {f"latex.{k}": latex.get(k) for k, v in LATEX_DEFAULTS.items() if type(v) is bool}
-    for name, value in (switches | {"cost": config["cost"]}).items():
-        _require_switch(name, value)
-
-
-def _require_switch(name: str, value: Any) -> None:
-    if not isinstance(value, bool | None):
-        raise InputError(f"{name}={value} is not allowed: use true or false")
-
-
-def check_parts(settings: Settings, prefix: str = "") -> None:
-    for part in *PARTS, "transformer":
-        key = {"dataset": "path", "split": "kind"}.get(part, "name")
-        _mapping(prefix + part, settings.get(part), key)
-
-
-def _mapping(place: str, value: Any, likely_key: str) -> Settings:
-    if not isinstance(value, dict | None):
-        meant = value if isinstance(value, str) else "..."
-        raise InputError(
-            f"{place}={value} is not allowed: it takes keys, as in {place}.{likely_key}={meant}"
-        )
-    return value or {}
-
-
-def _check_keys(place: str, entry: Settings, allowed: Collection[str]) -> None:
-    for key in entry.keys() - set(allowed):
-        raise unknown(f"key in {place}", key, allowed)
-
-
-def _check_columns(place: str, row: Settings, columns: list[str]) -> None:
-    named = list(_mapping(f"{place}.published", row.get("published"), columns[0]))
-    for key in "columns", "suspect":
-        if not isinstance(row.get(key, []), list):
-            raise InputError(f"{place}.{key} must be a list, as in [{columns[0]}]")
-        named += row.get(key, [])
-    for column in set(map(str, named)) - set(columns):
-        raise unknown(f"column in {place}", column, columns)
+def _require_among(kind: str, names: Iterable[Any], choices: Collection[str]) -> None:
+    if strange := [name for name in names if name not in choices]:
+        raise unknown(kind, strange[0], choices)

@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from repro.files import digest, write_text
+from repro.support.files import digest, write_text
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Outcome:
     seconds: float
     choices: dict[str, Any]  # what was chosen on the training images, such as attention's d
     environment: dict[str, Any]
-    # Trials of the first release lack these.
+    # Trials of format 1 may lack these.
     fit_seconds: float | None = None
     test_seconds: float | None = None
     n_features: int | None = None

@@ -5,16 +5,18 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from repro.errors import InputError, unknown
-from repro.experiment.components import Settings
 from repro.experiment.schema import PARTS, check_table
-from repro.files import file_digest
+from repro.support.components import Settings, is_estimator
+from repro.support.errors import InputError, unknown
+from repro.support.files import file_digest
+from repro.support.names import NO_NETWORK
 
 # These say where data lies or what computes it, not what is computed.
 PLACE_KEYS = {
     "dataset": ("path", "sources", "refuse", "cache", "folder", "image_dir"),
     "views": ("device",),
 }
+Place = tuple[str, str]  # a row's id and a column's
 UNSET = "???"  # how Hydra marks a value that the user must give
 
 
@@ -25,7 +27,7 @@ class Cell:
     settings: Settings  # one entry for each of PARTS; "search" may stand for the last two
 
     @property
-    def place(self) -> tuple[str, str]:
+    def place(self) -> Place:
         return self.row, self.column
 
     @property
@@ -93,8 +95,8 @@ class Table:
         """A setting that must be given, such as `dataset.path`, may be given by each column."""
         for cell in self.cells():
             for part, settings in cell.settings.items():
-                for key in (key for key, value in settings.items() if value == UNSET):
-                    raise InputError(f"{part}.{key} is required: add {part}.{key}=...")
+                if unset := [f"{part}.{key}" for key, value in settings.items() if value == UNSET]:
+                    raise InputError(f"{unset[0]} is required: add {unset[0]}=...")
 
     def _selection(self, kind: str) -> list[str]:
         chosen: Any = self.config[kind]
@@ -116,6 +118,10 @@ class Table:
         settings["network"] = reduce(_merge_networks, networks, {})
         if "transformer" in row:  # unlike `network`, it takes none of the shared settings
             settings["network"] = row["transformer"]
+        if is_estimator(settings["classifier"]) and not {"name", "_target_"} & {
+            *settings["network"]
+        }:
+            settings["network"] = NO_NETWORK  # the table's shared settings were meant for others
         if "search" in row:
             return {part: settings[part] for part in PARTS[:3]} | {"search": row["search"]}
         if row.get("diagnostics"):

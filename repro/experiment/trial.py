@@ -1,52 +1,66 @@
-"""One split under one network, and every classifier that shares its features."""
+"""One split under one estimator, or under one network and every head that shares it."""
 
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from repro import resources
-from repro.experiment.components import Settings
+from repro.estimators.base import Estimator, Task
+from repro.estimators.build import build_estimator
+from repro.estimators.memory import working_limits
+from repro.estimators.shared_features import SharedFeatures
 from repro.experiment.diagnostics import diagnose
 from repro.experiment.environment import environment
-from repro.experiment.method import AS_GIVEN, Method
-from repro.experiment.search import candidates, resized, search
 from repro.experiment.store import Outcome
 from repro.experiment.usage import Usage, measuring
+from repro.support import resources
+from repro.support.components import Settings, has_head
+from repro.support.errors import InputError
+from repro.support.state import Shape
+from repro.support.validation import shape_of
+
+Fields = dict[str, Any]  # of an `Outcome`
 
 
 @dataclass(frozen=True)
 class Job:
-    """Trials that are computed together."""
+    """Trials that are computed together. They differ in their heads alone."""
 
-    network: Settings
-    classifiers: dict[str, Settings]  # by the key of the trial
+    trials: dict[str, Settings]  # the cell's settings, by the key of the trial
     labels: np.ndarray  # of the training images; a job is never told the test labels
     train: np.ndarray
     test: np.ndarray
     random_state: int
-    search: Settings | None = None
     groups: np.ndarray | None = None  # of the training images
-    diagnostics: Settings | None = None
     views: Usage = field(default_factory=Usage)  # what making the views of all images took
 
-    def methods(self, images: np.ndarray) -> Iterator[Method]:
-        """Its one method, or each candidate of its search. The images are views already."""
-        if self.search:
-            yield from (method for _, method in candidates(self.search, images, self.random_state))
-        else:
-            yield Method(AS_GIVEN, self.network, self.classifiers, images[:1], self.random_state)
+    def build(self, shape: Shape) -> SharedFeatures | Estimator:
+        first = next(iter(self.trials.values()))
+        if has_head(first):
+            heads = {key: settings["classifier"] for key, settings in self.trials.items()}
+            return SharedFeatures(first["network"], heads, shape, self.random_state)
+        if "diagnostics" in first:
+            raise InputError("diagnostics need a network under a head: remove them from this row")
+        return build_estimator(first, shape, self.random_state)
+
+    def limits(self, images: np.ndarray, held: int, limits: resources.Limits) -> resources.Limits:
+        """What it may use beside `held` bytes of images. It is refused if it cannot fit."""
+        task = Task(shape_of(images), len(self.train), len(self.test), int(self.labels.max()) + 1)
+        return working_limits(self.build(task.shape).memory, task, held, limits)
 
 
 def run_job(job: Job, images: np.ndarray, limits: resources.Limits) -> dict[str, Outcome]:
     """In `seconds`, the job's time is divided equally among its trials."""
     start = time.perf_counter()
     with resources.limited(limits), measuring() as usage:
-        results = (_search if job.search else _predict)(job, images[job.train], images[job.test])
+        built, train, test = job.build(shape_of(images)), images[job.train], images[job.test]
+        if isinstance(built, SharedFeatures):
+            results = _together(job, built, train, test)
+        else:
+            results = dict.fromkeys(job.trials, _alone(job, built, train, test))
     seconds = round((time.perf_counter() - start) / len(results), 3)
-    shared: dict[str, Any] = {
+    shared: Fields = {
         "seconds": seconds,
         "peak_gb": round(max(usage.peak_gb, job.views.peak_gb), 3),
         "environment": environment(limits.threads),
@@ -57,36 +71,34 @@ def run_job(job: Job, images: np.ndarray, limits: resources.Limits) -> dict[str,
     return {key: Outcome(**fields, **shared) for key, fields in results.items()}
 
 
-def _predict(job: Job, train: np.ndarray, test: np.ndarray) -> dict[str, dict[str, Any]]:
-    (method,) = job.methods(train)
-    predicted = method.fit_predict(train, job.labels, job.groups, test)
+def _together(
+    job: Job, shared: SharedFeatures, train: np.ndarray, test: np.ndarray
+) -> dict[str, Fields]:
+    predicted = shared.fit_predict(train, job.labels, job.groups, test)
     return {
-        key: _fields(method, key, predicted[key])
-        | {"cpu_seconds": method.cpu_seconds[key]}
-        | {"diagnostics": job.diagnostics and diagnose(job.diagnostics, method, key, test)}
-        for key in job.classifiers
+        key: {
+            "predictions": predicted[key].tolist(),
+            "choices": getattr(shared.heads[key], "choices_", {}),
+            "fit_seconds": round(shared.seconds[key, "fit"], 3),
+            "test_seconds": round(shared.seconds[key, "test"], 3),
+            "cpu_seconds": shared.cpu_seconds[key],
+            "n_features": shared.n_features,
+            "geometry": shared.network.geometry(shared.shape),
+            "diagnostics": diagnose(settings.get("diagnostics"), shared, key, test),
+        }
+        for key, settings in job.trials.items()
     }
 
 
-def _search(job: Job, train: np.ndarray, test: np.ndarray) -> dict[str, dict[str, Any]]:
-    assert job.search
-    (key,), start = job.classifiers, time.perf_counter()
-    method, choices = search(job.search, train, job.labels, job.random_state)
-    searched = {"choices": choices, "fit_seconds": round(time.perf_counter() - start, 3)}
-    scores = method.scores(
-        method.viewed(resized(test, job.search["features"][choices["features"]]))
-    )
-    chosen = choices["classifier"]
-    predicted = method.classifiers[chosen].labels_of(scores[chosen])
-    return {key: _fields(method, chosen, predicted) | searched}
-
-
-def _fields(method: Method, key: str, predicted: np.ndarray) -> dict[str, Any]:
+def _alone(job: Job, estimator: Estimator, train: np.ndarray, test: np.ndarray) -> Fields:
+    start = time.perf_counter()
+    estimator.fit(train, job.labels, job.groups)
+    fitted = time.perf_counter()
     return {
-        "predictions": predicted.tolist(),
-        "choices": getattr(method.classifiers[key], "choices_", {}),
-        "fit_seconds": round(method.seconds[key, "fit"], 3),
-        "test_seconds": round(method.seconds[key, "test"], 3),
-        "n_features": method.n_features,
-        "geometry": method.network.geometry(method.shape),
+        "predictions": estimator.predict(test).tolist(),
+        "choices": getattr(estimator, "choices_", {}),
+        "fit_seconds": round(fitted - start, 3),
+        "test_seconds": round(time.perf_counter() - fitted, 3),
+        "n_features": estimator.n_features(),
+        "geometry": estimator.geometry(),
     }

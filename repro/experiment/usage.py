@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import psutil
 
-from repro.resources import GB
+from repro.support.resources import GB
 
 SAMPLING_SECONDS = 0.02
 

@@ -19,10 +19,11 @@ from numba.core.caching import FunctionCache
 from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic
 
-from repro.files import atomic, digest
-from repro.source import fingerprint
+from repro.support.files import atomic, digest
+from repro.support.fingerprint import fingerprint
 
 CHECKSUM_BYTES = sha256().digest_size
+NOT_IN_A_KERNEL = ("repro.support.files", "repro.support.fingerprint")
 
 
 def has_features(*names: str) -> bool:
@@ -37,7 +38,7 @@ class _Cache(FunctionCache):
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         self.name = f"{function.__module__}.{function.__qualname__}"
-        source = fingerprint(function.__module__, without=("repro.files", "repro.source"))
+        source = fingerprint(function.__module__, without=NOT_IN_A_KERNEL)
         self.version = source, numba.__version__, sys.version, bool(config.BOUNDSCHECK)
 
     def _file(self, signature: Any, codegen: Any) -> Path:

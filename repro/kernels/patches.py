@@ -29,7 +29,7 @@ from repro.kernels.simd import (
     total,
     zeros,
 )
-from repro.resources import run_in_threads, slices
+from repro.support.resources import run_in_threads, slices
 
 BLOCK = 2 * LANES  # filters that are pooled together
 TILE = 6  # neighbouring patches that share each load of a block's weights

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from repro.resources import slices
+from repro.support.resources import slices
 
 FLOATS_AT_ONCE = 2**18  # stay in the cache between being made and being read
 

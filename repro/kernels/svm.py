@@ -26,7 +26,7 @@ from repro.kernels.simd import (
     total,
     zeros,
 )
-from repro.resources import in_threads, slices
+from repro.support.resources import in_threads, slices
 
 SPARSE, DENSE, GRAM = range(3)
 AHEAD = 48  # entries of a sparse row whose weights are fetched in advance

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from repro import resources
 from repro.kernels import checks
 from repro.kernels.compiler import keep_small, kernel
 from repro.kernels.simd import whole_vectors, zeros
+from repro.support import resources
 
 LEAST_SHARED_WORK = 2**21  # multiply-adds; less is done sooner than threads start
 DENSE_SHARE = 0.3  # of a batch's features in use, from which dense products are faster

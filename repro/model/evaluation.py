@@ -11,10 +11,10 @@ from scipy.stats import binomtest
 from sklearn.metrics import precision_recall_fscore_support
 
 from repro.data.own.manifest import Manifest
-from repro.data.own.words import sense, some
-from repro.errors import InputError
+from repro.data.own.words import abbreviate_list, normalise_label
 from repro.model.model import Model
-from repro.report.escaping import to_csv
+from repro.support.errors import InputError
+from repro.support.escaping import to_csv
 
 MOST_MISTAKES = 24
 
@@ -94,7 +94,7 @@ def evaluate(
 ) -> Evaluation:
     """Of the images, only the worst mistakes are kept."""
     classes, frames, worst = model.scored_classes, [], list[Mistake]()
-    spelling = {sense(name): name for name in classes} | {name: name for name in classes}
+    spelling = {normalise_label(name): name for name in classes} | {name: name for name in classes}
     word = "probability" if model.has_probabilities else "score"
     for batch, images in batches:
         seen = model.has_seen(images)
@@ -105,7 +105,10 @@ def evaluate(
         if not len(images):
             continue
         scores, names = model.scores(images), batch.frame["name"]
-        true = [spelling.get(t) or spelling.get(sense(t), t) for t in batch.frame["label"].map(str)]
+        true = [
+            spelling.get(t) or spelling.get(normalise_label(t), t)
+            for t in batch.frame["label"].map(str)
+        ]
         predicted = [classes[column] for column in scores.argmax(axis=1)]
         shown = [float(f"{best:.6g}") + 0 for best in model.shown(scores).max(axis=1)]
         columns = {"path": batch.prefix + names, "true": true, "predicted": predicted, word: shown}
@@ -126,7 +129,8 @@ def evaluate(
     strange = sorted(set(lines["true"]) - set(classes))
     if lines["true"].isin(strange).all():
         raise InputError(
-            f"the model knows none of the classes {some(strange)}: its own are {some(classes)}"
+            f"the model knows none of the classes {abbreviate_list(strange)}: "
+            f"its own are {abbreviate_list(classes)}"
         )
     return Evaluation(lines, [*classes, *strange], worst, _warnings(lines, strange))
 
@@ -148,11 +152,12 @@ def _warnings(lines: pd.DataFrame, strange: list[str]) -> list[str]:
         )
         warnings.append(
             f"{len(seen):,} of the {len(lines):,} images were in the training set, which flatters "
-            f"the figures ({remedy}): {some(seen, 3)}."
+            f"the figures ({remedy}): {abbreviate_list(seen, 3)}."
         )
     if strange:
         count = lines["true"].isin(strange).sum()
         warnings.append(
-            f"the model does not know {some(strange)}, so {count:,} image(s) count as mistakes."
+            f"the model does not know {abbreviate_list(strange)}, "
+            f"so {count:,} image(s) count as mistakes."
         )
     return warnings

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from repro.experiment.contributions import IMAGES_AT_ONCE, heat_map
+from repro.estimators.heat_map import heat_map, heat_map_bytes
+from repro.estimators.pipeline import Pipeline
 from repro.model.model import Model
-from repro.resources import limited
+from repro.support.resources import limited
 
 
 @dataclass(frozen=True)
@@ -30,12 +31,11 @@ class Explanation:
 
 def explain(model: Model, name: str, image: np.ndarray) -> Explanation:
     (scores,), (views,) = model.scores(image[None]), model.views(image[None])
-    column, network, shape = int(scores.argmax()), model.network, model.method.shape
-    # The training images' features are summed a few at a time, into dense rows.
-    at_once = 1 if model.method.train is None else min(IMAGES_AT_ONCE, len(model.method.train))
-    summing = network.feature_bytes(shape, at_once) + 40 * network.n_features(shape)
-    with limited(model.working_limits(1, summing)):
-        heat, rest = heat_map(model.method, views, column) or (None, 0.0)
+    column, pipeline = int(scores.argmax()), model.estimator
+    heat, rest = None, 0.0
+    if isinstance(pipeline, Pipeline):
+        with limited(model.working_limits(1, heat_map_bytes(pipeline))):
+            heat, rest = heat_map(pipeline, views, column) or (heat, rest)
     probability = model.shown(scores[None])[0, column] if model.has_probabilities else None
     label = model.scored_classes[column]
     return Explanation(name, image, views, label, scores[column], probability, heat, rest)

@@ -8,13 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from repro.errors import InputError
-from repro.files import atomic
-from repro.model.model import Model, method_of
-from repro.resources import require_memory
+from repro.estimators.build import build_estimator
+from repro.model.model import Model, check_storable
+from repro.model.upgrade import from_version_1
+from repro.support.errors import InputError
+from repro.support.files import atomic
+from repro.support.resources import require_memory
+from repro.support.state import below, named
+from repro.support.validation import shape_of
+from repro.views.apply import apply_views
 
 FORMAT = "repro-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def save(model: Model, path: Path) -> None:
@@ -24,16 +29,14 @@ def save(model: Model, path: Path) -> None:
         "package_version": version("pcanet-repro"),
         "settings": model.settings,
         "classes": model.classes,
-        "choices": getattr(model.classifier, "choices_", {}),
+        "choices": getattr(model.estimator, "choices_", {}),
         "reading": model.reading,
         "numbered": model.numbered,
         "seed": model.seed,
     }
-    arrays = model.method.arrays()
-    if model.seen is not None:
-        arrays["seen"] = model.seen
+    arrays = named(example=model.example, seen=model.seen, estimator=model.estimator.arrays())
     with atomic(path) as file:
-        np.savez_compressed(file, header=json.dumps(header), example=model.example, **arrays)
+        np.savez_compressed(file, header=json.dumps(header), **arrays)
 
 
 def is_model(path: Path) -> bool:
@@ -62,18 +65,22 @@ def load(path: Path) -> Model:
             ) from error
 
 
-def _restore(path: Path, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> Model:
+def _restore(path: Path, header: dict[str, Any], arrays: dict[str, Any]) -> Model:
     if header["format"] != FORMAT:
         raise ValueError("another program's archive")
     if header["format_version"] > FORMAT_VERSION:
         raise InputError(
             f"{path} has format {header['format_version']}, from a newer repro: upgrade"
         )
-    method = method_of(header["settings"], arrays["example"]).restore(arrays)
-    later = {name: header[name] for name in ("reading", "numbered", "seed") if name in header}
-    parts = header["settings"], tuple(header["classes"]), arrays["example"], method
-    model = Model(*parts, seen=arrays.get("seen"), **later)
-    model.classifier.choices_ = header["choices"]
-    if not np.isin(model.classifier.classes_, np.arange(len(model.classes))).all():
+    check_storable(header["settings"])
+    if header["format_version"] == 1:
+        header, arrays = from_version_1(header, arrays)
+    settings, example, classes = header["settings"], arrays["example"], tuple(header["classes"])
+    shape = shape_of(apply_views(settings["views"], example[None]))
+    estimator = build_estimator(settings, shape)
+    estimator.restore(below(arrays, "estimator"), shape)
+    estimator.choices_ = header["choices"]
+    if not np.isin(estimator.classes_, np.arange(len(classes))).all():
         raise ValueError("the classifier does not fit the class names")
-    return model
+    known = header["reading"], arrays.get("seen"), header["numbered"], header["seed"]
+    return Model(settings, classes, example, estimator, *known)

@@ -17,9 +17,9 @@ from repro.data.own.manifest import Manifest
 from repro.data.own.options import Options
 from repro.data.own.pixels import PixelReader
 from repro.data.own.unlabelled import NewImages
-from repro.errors import InputError
 from repro.model import file
 from repro.model.model import Model
+from repro.support.errors import InputError
 
 GIVEN = Path("X")  # what messages call the images
 

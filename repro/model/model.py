@@ -1,40 +1,41 @@
-"""Training a model and predicting with it, by the same `Method` as a table's trial."""
+"""Training a model and predicting with it, by the same estimators as a table's trials."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from repro import resources
-from repro.classify.base import Classifier
 from repro.data.dataset import Dataset, image_digests
-from repro.errors import InputError
-from repro.experiment.components import Settings, find
-from repro.experiment.memory import THREAD_BYTES, working_limits
-from repro.experiment.method import Method
-from repro.experiment.seeds import trial_state
-from repro.networks.base import Network
+from repro.estimators.base import Estimator, Task
+from repro.estimators.build import build_estimator
+from repro.estimators.members import Member
+from repro.estimators.memory import THREAD_BYTES, working_limits
+from repro.support import resources
+from repro.support.components import Settings, find, resolved
+from repro.support.errors import InputError
+from repro.support.seeds import trial_state
+from repro.support.validation import shape_of
+from repro.views.apply import apply_views
 
-STORABLE = ("views", "network", "classifier")  # the settings that a model file holds
-ONLY = ""  # the key of a model's one classifier
+KINDS = ("views", "network", "classifier")  # the settings that a model file holds
 BYTES_A_VALUE = 24  # of an image that is scored: as read, as its views, and on the way there
-
-
-def model_settings(settings: Settings) -> Settings:
-    """Of a command's settings, those that a model keeps. As in a table, a transformer stands in
-    for the network."""
-    parts = {kind: settings[kind] for kind in STORABLE}
-    return parts | {"network": settings.get("transformer") or settings["network"]}
 
 
 def check_storable(settings: Settings) -> None:
     """A model file names only the package's own components, so loading one runs no other code."""
-    for kind in STORABLE:
-        _refuse_targets(kind, settings[kind])
-        component, name = find(kind, settings[kind]), settings[kind]["name"]
-        if not getattr(component, "storable", name != "deep"):
-            raise InputError(f"a model file cannot hold {kind}.name={name}: choose another")
+    for kind in KINDS:
+        _check_component(kind, kind, settings[kind])
+    for member in settings["classifier"].get("members") or []:
+        if isinstance(member, dict) and isinstance(member.get("network"), dict):
+            _check_component("network", "a member's network", member["network"])
+
+
+def _check_component(kind: str, place: str, settings: Settings) -> None:
+    _refuse_targets(place, settings)
+    component, name = find(kind, settings), settings["name"]
+    if not (name != "deep" if kind == "views" else getattr(component, "storable", False)):
+        raise InputError(f"a model file cannot hold {place}.name={name}: choose another")
 
 
 def _refuse_targets(place: str, value: Any) -> None:
@@ -45,10 +46,12 @@ def _refuse_targets(place: str, value: Any) -> None:
             _refuse_targets(f"{place}.{key}", item)
 
 
-def method_of(settings: Settings, example: np.ndarray, random_state: int = 0) -> Method:
-    check_storable(settings)
-    classifiers = {ONLY: settings["classifier"]}
-    return Method(settings["views"], settings["network"], classifiers, example[None], random_state)
+def _resolved(settings: Settings) -> Settings:
+    """With every default spelt out, so that no later default can change a saved model."""
+    parts = {kind: resolved(kind, settings[kind]) for kind in KINDS}
+    if members := parts["classifier"].get("members"):
+        parts["classifier"]["members"] = [Member.of(member).settings() for member in members]
+    return parts
 
 
 @dataclass(frozen=True)
@@ -56,39 +59,36 @@ class Model:
     settings: Settings  # views, network and classifier
     classes: tuple[str, ...]
     example: np.ndarray  # a training image as it was read: new images are made like it
-    method: Method
-    reading: Settings = field(default_factory=dict)  # the pixels' scale and the like
-    seen: np.ndarray | None = None  # the training images' digests; the first release kept none
-    numbered: bool = False  # whether the labels were whole numbers rather than text
-    seed: int = 0
+    estimator: Estimator  # of the views
+    reading: Settings  # the pixels' scale and the like
+    seen: np.ndarray | None  # the training images' digests, if they are known
+    numbered: bool  # whether the labels were whole numbers rather than text
+    seed: int
 
     @classmethod
     def fit(cls, settings: Settings, data: Dataset, rows: np.ndarray, seed: int) -> "Model":
-        example, labels = data.images[rows[0]], data.labels[rows]
-        method = method_of(settings, example, trial_state(seed, 0))
-        sizes = len(rows), 1, len(data.classes), data.images.nbytes
-        limits = working_limits([method], *sizes, resources.current())
-        train = method.viewed(data.images[rows])
+        check_storable(settings)
+        settings, example = _resolved(settings), data.images[rows[0]]
+        views = apply_views(settings["views"], example[None])
+        task = Task(shape_of(views), len(rows), 1, len(data.classes))
+        estimator = build_estimator(settings, task.shape, trial_state(seed, 0))
+        image_bytes = max(data.images.nbytes, views.nbytes * len(rows))
+        limits = working_limits(estimator.memory, task, image_bytes, resources.current())
+        train = apply_views(settings["views"], data.images[rows])
+        groups = None if data.groups is None else data.groups[rows]
         with resources.limited(limits):
-            method.fit(train, labels, None if data.groups is None else data.groups[rows])
+            estimator.fit(train, data.labels[rows], groups)
         seen = np.unique([image_digests(data.images[row, None]) for row in rows])
-        return cls(settings, data.classes, example, method, data.reading, seen, data.numbered, seed)
-
-    @property
-    def network(self) -> Network:
-        return self.method.network
-
-    @property
-    def classifier(self) -> Classifier:
-        return self.method.classifiers[ONLY]
+        known = data.reading, seen, data.numbered, seed
+        return cls(settings, data.classes, example, estimator, *known)
 
     def views(self, images: np.ndarray) -> np.ndarray:
-        return self.method.viewed(images)
+        return apply_views(self.settings["views"], images)
 
     @property
     def scored_classes(self) -> list[str]:
         """The classes of the columns of `scores`: those that had a training image."""
-        return [self.classes[label] for label in self.classifier.classes_]
+        return [self.classes[label] for label in self.estimator.classes_]
 
     def scores(self, images: np.ndarray) -> np.ndarray:
         """(n, scored classes), in batches as large as the memory limit allows."""
@@ -97,50 +97,43 @@ class Model:
             size = (size + 1) // 2
         with resources.limited(self.working_limits(size)):
             batches = (self.views(images[rows]) for rows in resources.slices(len(images), size))
-            return np.concatenate([self.method.scores(batch)[ONLY] for batch in batches])
+            return np.concatenate([self.estimator.scores(batch) for batch in batches])
 
     def predict(self, images: np.ndarray) -> list[str]:
-        return [self.classes[label] for label in self.classifier.labels_of(self.scores(images))]
+        return [self.classes[label] for label in self.estimator.labels_of(self.scores(images))]
 
     @property
     def has_probabilities(self) -> bool:
-        return self.classifier.probabilities(np.zeros((1, len(self.scored_classes)))) is not None
+        return self.estimator.probabilities(np.zeros((1, len(self.scored_classes)))) is not None
 
     def shown(self, scores: np.ndarray) -> np.ndarray:
         """Probabilities if the scores stand for any, else the scores."""
-        probabilities = self.classifier.probabilities(scores)
+        probabilities = self.estimator.probabilities(scores)
         return scores if probabilities is None else probabilities
 
     def scores_in_words(self) -> str:
         if self.has_probabilities:
             return "The scores are probabilities: over all classes, an image's add up to 1."
         return (
-            f"The scores are not probabilities, but {self.classifier.scores_are}: larger is better."
+            f"The scores are not probabilities, but {self.estimator.scores_are}: larger is better."
         )
 
     def has_seen(self, images: np.ndarray) -> np.ndarray | None:
         """Which images equal a training image, at the working size; None if it cannot tell."""
         if self.seen is not None:
             return np.isin(image_digests(images), self.seen)
-        if self.method.train is None:
+        if (train := self.estimator.training_images()) is None:
             return None
-        return np.isin(image_digests(self.views(images)), image_digests(self.method.train))
+        return np.isin(image_digests(self.views(images)), image_digests(train))
 
     @cached_property
     def _own_bytes(self) -> int:
-        return sum(np.asarray(array).nbytes for array in self.method.arrays().values())
+        return sum(np.asarray(array).nbytes for array in self.estimator.arrays().values())
 
     def scoring_bytes(self, n: int) -> float:
         """Peak memory of scoring `n` images at once, with the model itself."""
-        method, network, shape = self.method, self.network, self.method.shape
-        n_train = 0 if method.train is None else len(method.train)
-        work = network.gram_bytes(shape, n_train, n, False) + 16.0 * n * n_train if n_train else 0
-        if not (n_train and method.direct):
-            work += network.feature_bytes(shape, n_train + 2 * n)
-        if own_estimate := getattr(self.classifier, "score_bytes", None):
-            work += own_estimate(n)
         images = n * (BYTES_A_VALUE * self.example.size + 16 * len(self.classes))
-        return self._own_bytes + images + work
+        return self._own_bytes + images + self.estimator.scoring_bytes(n)
 
     def working_limits(self, n: int, extra: float = 0) -> resources.Limits:
         """Refuses to score `n` images that do not fit; else, what is left for threads' buffers."""

@@ -5,9 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from repro.files import write_text
 from repro.report import latex, scorecard
-from repro.report.escaping import to_csv
 from repro.report.figures.accuracy import accuracy_plate
 from repro.report.figures.agreement import agreement_plates
 from repro.report.figures.canvas import Plate, figure_bytes, write_figure, write_side_by_side
@@ -17,8 +15,10 @@ from repro.report.figures.diagnostics import diagnostic_plates
 from repro.report.figures.forest import forest_plates
 from repro.report.grid import Page
 from repro.report.render import render
-from repro.report.results import Results
-from repro.report.summary import summarise
+from repro.results.summary import summarise
+from repro.results.table import Results
+from repro.support.escaping import to_csv
+from repro.support.files import write_text
 
 LEADERBOARD = "leaderboard"
 FILES = ("index.html", "tables.tex", "scorecard.csv")
@@ -126,8 +126,8 @@ def _gist(results: Results) -> str:
     if means.empty:
         return "not recorded" if results.cells else "not run"
     gist = " to ".join(dict.fromkeys(f"{end:.2f}" for end in (means.min(), means.max()))) + "%"
-    gist += f", {len(means)} of {total} cells" * (len(means) < total)
-    return gist + ", on substitute or partial data" * bool(results.caveat)
+    gist += f", {len(means)} of {total} cells" if len(means) < total else ""
+    return gist + (", on substitute or partial data" if results.caveat else "")
 
 
 def _provenance(results: Results) -> dict[str, str]:

@@ -1,15 +1,20 @@
-"""The files of a table's folder that follow from its measurements."""
+"""Writing a table's folder: its measurements, and the files that follow from them."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
-from repro.files import write_text
-from repro.report import claims, latex, summary
-from repro.report.folder import marked_csv
+from repro.experiment.table import Table
+from repro.report import latex
 from repro.report.layout import lay_out
 from repro.report.render import render
-from repro.report.results import Results
+from repro.results import claims, summary
+from repro.results.folder import lock, marked_csv, write_measurements
+from repro.results.measured import Measured
+from repro.results.merge import merged
+from repro.results.table import Results
+from repro.support.files import remove_abandoned_parts, write_text
 
 
 def derived_files(results: Results) -> dict[str, str | None]:
@@ -21,7 +26,7 @@ def derived_files(results: Results) -> dict[str, str | None]:
     cells = summary.summarise(results).reset_index()[shown].assign(**note, **metric)
     page = lay_out(results)
     files: dict[str, str | None] = {
-        "table.csv": marked_csv(cells, [*summary.HEADER, *note], *marks),
+        "table.csv": marked_csv(cells, *marks),
         "table.md": render("table.md", page=page),
         "table.tex": latex.document("table.tex", [(results, page)]),
         "claims.csv": None,
@@ -29,10 +34,10 @@ def derived_files(results: Results) -> dict[str, str | None]:
     }
     if definition["claims"]:
         judged = claims.judge(results)[claims.HEADER].assign(**metric)
-        files["claims.csv"] = marked_csv(judged, claims.HEADER, *marks)
+        files["claims.csv"] = marked_csv(judged, *marks)
     if cited := definition.get("cited"):
         header = ["method", "setting", "cited_accuracy"]
-        files["cited.csv"] = marked_csv(pd.DataFrame(cited, None, header, object), header, "", [])
+        files["cited.csv"] = marked_csv(pd.DataFrame(cited, None, header, object), "", [])
     return files
 
 
@@ -42,3 +47,16 @@ def write_derived(folder: Path, results: Results) -> None:
             (folder / name).unlink(missing_ok=True)
         else:
             write_text(folder / name, text)
+
+
+def merge_and_write(
+    folder: Path, table: Table, definition: dict[str, Any], fresh: Measured
+) -> tuple[Results, list[str]]:
+    """The table as written, and what the user must be told of cells that had to go."""
+    with lock(folder):
+        results, notices = merged(folder, table, definition, fresh)
+        write_measurements(folder, results)
+        write_derived(folder, results)
+        for file in folder.glob("[!.]*"):
+            remove_abandoned_parts(file)
+    return results, notices

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-BEST, BELOW_BEST = "best", "below"
-
 
 def signed(value: float, digits: int = 2) -> str:
     return f"{round(value, digits) + 0.0:+.{digits}f}".replace("-", "−")
@@ -25,7 +23,9 @@ class Number:
         """The figure, and all that follows it."""
         digits = digits if self.digits is None else self.digits
         tail = "" if self.std is None else f" ± {self.std:.{digits}f}"
-        tail += f" ({self.trials})" * bool(self.trials) + f" {self.word}" * bool(self.word)
+        tail += (f" ({self.trials})" if self.trials else "") + (
+            f" {self.word}" if self.word else ""
+        )
         return signed(
             self.value, digits
         ) if self.is_difference else f"{self.value:,.{digits}f}", tail

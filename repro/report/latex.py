@@ -8,10 +8,11 @@ from typing import Any
 
 from pylatexenc.latexencode import get_builtin_uni2latex_dict
 
-from repro.experiment.schema import LATEX_DEFAULTS, METRICS
-from repro.report.grid import BELOW_BEST, BEST, Grid, Line, Number, Page
+from repro.experiment.schema import METRICS, Latex
+from repro.report.grid import Grid, Line, Number, Page
 from repro.report.render import render
-from repro.report.results import Results
+from repro.results.claims import BELOW_BEST, BEST
+from repro.results.table import Results
 
 # pylatexenc has commands for these too, but they need fonts that an ordinary paper does not load.
 RARE_FONTS = re.compile(
@@ -53,7 +54,7 @@ def _character(c: str) -> str:
     if c in NEEDS_T1:
         return rf"{{\fontencoding{{T1}}\selectfont{command}}}"
     if command:
-        return command + "{}" * command[-1].isalpha()
+        return command + ("{}" if command[-1].isalpha() else "")
     if not c.isprintable():
         return " "
     # Only the Unicode engines, XeTeX and LuaTeX, know \Umathchar.
@@ -63,22 +64,22 @@ def _character(c: str) -> str:
 def document(template: str, tables: list[tuple[Results, Page]]) -> str:
     groups = [_floats(results, page) for results, page in tables]
     text = str([page for _, page in tables]) + str([r.definition.get("latex") for r, _ in tables])
-    packages = ["booktabs", "graphicx", *["amssymb"] * bool(NEEDS_AMSSYMB.search(text))]
+    packages = ["booktabs", "graphicx", *(["amssymb"] if NEEDS_AMSSYMB.search(text) else [])]
     return render(template, groups=groups, packages=",".join(packages))
 
 
 def _floats(results: Results, page: Page) -> list[Float]:
-    options = LATEX_DEFAULTS | results.definition.get("latex", {})
+    options = Latex().model_dump() | results.definition.get("latex", {})
     label = options["label"] or "tab:" + re.sub(r"[^A-Za-z0-9_.-]", "-", page.name)
     # No setting removes a warning.
-    warning = rf" \textbf{{{escaped(page.warning)}}}" * bool(page.warning)
+    warning = rf" \textbf{{{escaped(page.warning)}}}" if page.warning else ""
     main, explanation = _for_a_paper(results, page.main, options)
     caption = escaped(options["caption"] or f"{page.title}. {explanation}") + warning
-    notes = [main.legend, *page.notes] * options["notes"]
+    notes = [main.legend, *page.notes] if options["notes"] else []
     floats = [_float(main, caption, label, notes, options["digits"], options["transpose"])]
     for grid in page.others * options["claims"]:
         caption = escaped(f"{page.title}. {grid.caption}") + warning
-        notes = [grid.legend] * options["notes"]
+        notes = [grid.legend] if options["notes"] else []
         floats.append(_float(grid, caption, f"{label}-{grid.name}", notes, options["digits"]))
     return floats
 
@@ -95,7 +96,7 @@ def _for_a_paper(results: Results, grid: Grid, options: dict[str, Any]) -> tuple
     across = "row" if options["transpose"] else "column"
     caption += f"{spread}. {across.capitalize()}s: {results.definition['column_title']}."
     if BEST in ranks:
-        rivals = " without outside data" * bool(results.outside_rows)
+        rivals = " without outside data" if results.outside_rows else ""
         caption += f" Bold: the best of its {across}{rivals}."
     if BELOW_BEST in ranks:
         caption += " †: significantly below the best (paired test at 5%, Holm's correction)."
@@ -124,8 +125,8 @@ def _float(
         for row in cells
     )
     for number, line in enumerate([] if transpose else grid.lines):
-        gap = "\\addlinespace\n" * (line.opens_group and number > 0)
-        body[number] = gap + r"\quad " * (line.kind != grid.lines[0].kind) + body[number]
+        gap = "\\addlinespace\n" if line.opens_group and number > 0 else ""
+        body[number] = gap + (r"\quad " if line.kind != grid.lines[0].kind else "") + body[number]
     columns = "".join("r@{}l" if double else "l" for double in numeric)
     return Float(caption, label, columns, header, body, [escaped(note) for note in notes if note])
 
@@ -139,5 +140,5 @@ def _cell(cell: str | Number, kind: str, digits: int, double: bool) -> str:
         text = styled(escaped(cell))
         return (rf"\multicolumn{{2}}{{c}}{{{text}}}" if text else "&") if double else text
     figure, tail = map(escaped, cell.parts(digits))
-    tail = styled(re.sub("^ ", "~", tail)) + r"$^\dagger$" * (cell.standing == BELOW_BEST)
+    tail = styled(re.sub("^ ", "~", tail)) + (r"$^\dagger$" if cell.standing == BELOW_BEST else "")
     return f"{styled(figure, cell.standing == BEST)} & {tail}"

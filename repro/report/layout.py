@@ -3,15 +3,15 @@
 from collections.abc import Collection
 from typing import Any
 
-from repro.experiment.results import Place
 from repro.experiment.schema import METRICS
+from repro.experiment.table import Place
 from repro.report import notes
-from repro.report.claims import UNTESTED, judge, standings
-from repro.report.folder import records
 from repro.report.grid import Grid, Line, Number, Page, signed
-from repro.report.results import Results
-from repro.report.spectra import spectral_tests
-from repro.report.summary import summarise
+from repro.results.claims import UNTESTED, judge, standings
+from repro.results.folder import records
+from repro.results.spectra import spectral_tests
+from repro.results.summary import summarise
+from repro.results.table import Results
 
 Record = dict[str, Any]
 
@@ -34,7 +34,7 @@ def _main(results: Results, shown: Collection[Place]) -> Grid:
     columns = [column for column in results.columns if column in columns]
     compared = summary.published_mean.notna().any()
     source = "second-hand" if results.definition.get("second_hand") else "paper"
-    costs = ["Seconds", "Features"] * bool(results.definition.get("cost"))
+    costs = ["Seconds", "Features"] if results.definition.get("cost") else []
     lines = []
     for row in rows:
         ours, published, differences = [], [], []
@@ -49,16 +49,16 @@ def _main(results: Results, shown: Collection[Place]) -> Grid:
             published += [_published(cell) if cell else "", *blanks]
             differences += [_difference(cell) if cell else "", *blanks]
         lines.append(Line([results.label(row), *ours], "ours", bool(compared)))
-        lines += [Line([source, *published], "published")] * any(published)
-        lines += [Line(["difference", *differences], "difference")] * any(differences)
+        lines += [Line([source, *published], "published")] if any(published) else []
+        lines += [Line(["difference", *differences], "difference")] if any(differences) else []
     header = ["Method", *(name for c in columns for name in (results.columns[c], *costs))]
     caption = (
         f"Measured {METRICS[results.metric]} in %, mean ± std (trials). "
         f"Columns: {results.definition['column_title']}."
     )
-    caption += " Seconds to fit and test: the median trial." * bool(costs)
+    caption += " Seconds to fit and test: the median trial." if costs else ""
     legend = f"A difference is ours minus the {source} figure, in points."
-    legend = legend.replace("paper", "paper's") * bool(summary.difference.notna().any())
+    legend = legend.replace("paper", "paper's") if summary.difference.notna().any() else ""
     if (summary.verdict != "").any():
         legend += (
             " It is “lower” or “higher” if Welch's test finds it significant at 5%, "
@@ -101,17 +101,21 @@ def _claims(results: Results, shown: Collection[Place]) -> Grid:
         opens, previous = claim["claim"] != previous, claim["claim"]
         outside = not {claim["better"], claim["worse"]}.isdisjoint(results.outside_rows)
         cells = [
-            f"{claim['text']}{' (outside data)' * outside}" * opens,
+            f"{claim['text']}{' (outside data)' if outside else ''}" if opens else "",
             results.columns[claim["column"]],
             Number(claim["difference"], is_difference=True),
             _span(claim, ""),
-            *[_span(claim, "corrected_")] * corrected,
+            *([_span(claim, "corrected_")] if corrected else []),
             claim["judgement"],
-            *[_gain(claim)] * gains,
+            *([_gain(claim)] if gains else []),
         ]
         lines.append(Line(cells, opens_group=opens))
     header = ["Claim", "Column", "Difference", "95% interval"]
-    header += ["On new data"] * corrected + ["Judgement"] + ["Published gain"] * gains
+    header += (
+        (["On new data"] if corrected else [])
+        + ["Judgement"]
+        + (["Published gain"] if gains else [])
+    )
     caption = f"Claims, in points of {METRICS[results.metric]}"
     if tests := " and ".join(dict.fromkeys(claim["test"] for claim in claims if claim["test"])):
         caption += f": {tests} test at 5%, with Holm's correction over this table"

@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from repro.experiment.results import Place
-from repro.report.results import Results
+from repro.experiment.table import Place
+from repro.results.table import Results
 
 METHOD_PARTS = ("views", "network", "classifier", "search")
 
@@ -12,7 +12,9 @@ METHOD_PARTS = ("views", "network", "classifier", "search")
 def of_table(results: Results, shown: Collection[Place]) -> list[str]:
     definition = results.definition
     cells = {place: cell for place, cell in results.cells.items() if place in shown}
-    notes = [f"Second-hand: {definition.get('second_hand')}."] * ("second_hand" in definition)
+    notes = (
+        [f"Second-hand: {definition.get('second_hand')}."] if "second_hand" in definition else []
+    )
     notes += [*definition["notes"], *_data_notes(results, cells)]
     if outside := [row for row in results.outside_rows if any(row == r for r, _ in shown)]:
         labels = ", ".join(results.rows[row]["label"] for row in outside)
@@ -51,7 +53,7 @@ def _settings_used(results: Results, cells: dict[Place, dict[str, Any]]) -> Iter
                 method = "; ".join(f"{p} {_described(cell['settings'][p])}" for p in parts)
                 methods.setdefault(method, []).append(label)
         for method, labels in methods.items():
-            where = f" in {', '.join(labels)}" * (len(methods) > 1)
+            where = f" in {', '.join(labels)}" if len(methods) > 1 else ""
             yield f"{results.label(row)}{where}: {method}."
 
 

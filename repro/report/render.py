@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from repro.report import escaping
+from repro.support import escaping
 
 
 @cache

@@ -6,13 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from repro.report.claims import UNTESTED, judge
 from repro.report.grid import signed
-from repro.report.pooling import Comparison, by_data_set
-from repro.report.results import Results
-from repro.report.spectra import spectral_tests
-from repro.report.statistics import LEVEL, Difference, average
-from repro.report.summary import rounded, summarise
+from repro.results.claims import UNTESTED, judge
+from repro.results.pooling import Comparison, by_data_set
+from repro.results.spectra import spectral_tests
+from repro.results.statistics import LEVEL, Difference, average
+from repro.results.summary import rounded, summarise
+from repro.results.table import Results
 
 HOLDS, IN_PART, NOT_SHOWN, FAILS = "Holds", "Holds in part", "Not shown", "Does not hold"
 NO_VERDICT, NOT_RUN = "No verdict", "Not run"

@@ -6,12 +6,12 @@ from collections.abc import Collection
 
 import numpy as np
 
-from repro.experiment.results import Place
-from repro.report.folder import records
+from repro.experiment.table import Place
 from repro.report.grid import Grid, Line
 from repro.report.layout import lay_out
-from repro.report.results import Results
-from repro.report.summary import summarise
+from repro.results.folder import records
+from repro.results.summary import summarise
+from repro.results.table import Results
 
 WIDTH = 100
 
@@ -36,7 +36,12 @@ def _geometry(results: Results, shown: Collection[Place]) -> Grid:
             lines.setdefault(key, []).append(results.columns[cell["column"]])
     rows = [row for row, *_ in lines]
     body = [
-        Line([results.label(row) + f" in {', '.join(columns)}" * (rows.count(row) > 1), *values])
+        Line(
+            [
+                results.label(row) + (f" in {', '.join(columns)}" if rows.count(row) > 1 else ""),
+                *values,
+            ]
+        )
         for (row, *values), columns in lines.items()
     ]
     header = ["Method", "Block side", "Block stride", "Blocks", "Features"]
@@ -61,7 +66,7 @@ def aligned(grid: Grid) -> str:
     rows = [list(map(_printable, grid.header))]
     for line in grid.lines:
         first, *rest = map(_printable, line.cells)
-        rows.append(["  " * (line.kind != grid.lines[0].kind) + first, *rest])
+        rows.append([("  " if line.kind != grid.lines[0].kind else "") + first, *rest])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])
     body = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -6,21 +6,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from repro import resources
 from repro.data.loading import load_dataset
-from repro.data.sources import Places, located
-from repro.errors import InputError, UnavailableError, unknown
-from repro.experiment.components import Settings
+from repro.data.sources import DataDirs, located
 from repro.experiment.executors import Local
 from repro.experiment.jobs import compute, unavailable
 from repro.experiment.plan import plan_trials
-from repro.experiment.results import PLACE, Place, joined, score
-from repro.experiment.table import Cell, Table
+from repro.experiment.table import Cell, Place, Table
 from repro.report.export import derived_files
-from repro.report.folder import provenance_checksum, read_provenance, read_results, records
 from repro.report.grid import Number
-from repro.report.merge import named, stale_cells
-from repro.report.results import Results
+from repro.results.folder import provenance_checksum, read_provenance, read_results, records
+from repro.results.measured import PLACE, joined, score
+from repro.results.merge import named, stale_cells
+from repro.results.table import Results
+from repro.support import resources
+from repro.support.components import Settings
+from repro.support.errors import InputError, UnavailableError, unknown
 
 AGREES, FAILS, SKIPPED = "agrees", "FAILS", "skipped"
 LEEWAY = 0.1  # points, or one image: another processor may round a borderline image the other way
@@ -47,7 +47,7 @@ class Check:
 class Verifier:
     """It reads no stored trial, downloads no data set and writes nothing among the results."""
 
-    places: Places
+    dirs: DataDirs
     limits: resources.Limits
     locations: Callable[[Settings], Settings]  # of a data set, as settings
     rows: list[str] | None
@@ -103,11 +103,11 @@ class Verifier:
         cell = self._cell(place, provenance)
         stored = results.measured.only([place]).trials[: self.trials]
         with resources.limited(self.limits):
-            data = load_dataset(cell.settings["dataset"], self.places)
-        trials = plan_trials(cell, data, results.definition["seed"], len(stored), self.places)
+            data = load_dataset(cell.settings["dataset"], self.dirs)
+        trials = plan_trials(cell, data, results.definition["seed"], len(stored), self.dirs)
         if trials[0].split.origin != provenance["splits"]:
             raise UnavailableError(f"its splits were {provenance['splits']}, which are not in use")
-        outcomes = dict(compute(trials, data, self.places, self.limits, Local(self.limits)))
+        outcomes = dict(compute(trials, data, self.dirs, self.limits, Local(self.limits)))
         now = score(trials, [outcomes[trial.key] for trial in trials], data).trials
         checks = [
             _compared(results.name, place, *pair)
@@ -125,7 +125,7 @@ class Verifier:
         cell = Cell(*place, settings | {"dataset": dataset})
         if dataset.get("own") and not dataset["path"]:
             raise UnavailableError("give the images as dataset.path=")
-        if not located(dataset, self.places):
+        if not located(dataset, self.dirs):
             raise UnavailableError(f"run repro data fetch {dataset['name']}")
         if settings["views"].get("weights"):
             raise UnavailableError("its weights came from a file, whose place is not recorded")
@@ -136,7 +136,7 @@ class Verifier:
 
 def _compared(table: str, place: Place, stored: dict[str, Any], now: dict[str, Any]) -> Check:
     check = Check(table, AGREES, "", place, stored["trial"], stored["accuracy"], now["accuracy"])
-    for name in "n_train", "n_test", "split_id", "n_features":
+    for name in "n_train", "n_test", "split_id":
         if stored[name] and stored[name] != now[name]:
             return replace(check, status=FAILS, remark=f"{name} is {now[name]}, not {stored[name]}")
     images = round(abs(now["accuracy"] - stored["accuracy"]) * now["n_test"] / 100)

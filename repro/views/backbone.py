@@ -1,4 +1,4 @@
-"""A timm model with taps on two of its modules. Only this module imports torch."""
+"""Pretrained timm models. This module is imported only when one is needed."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -11,14 +11,17 @@ import torch
 from PIL import Image
 from torch import nn
 
-from repro import resources
 from repro.data.images import open_image
-from repro.errors import InputError, UnavailableError, unknown
+from repro.support import resources
+from repro.support.errors import InputError, UnavailableError, unknown
 
 BATCH = {"cpu": 8, "cuda": 64}
+POOLED_BATCH = 32
 
 
-class Backbone:
+class TappedModel:
+    """The outputs of two of a model's modules, for the deep views."""
+
     def __init__(
         self, name: str, layers: Sequence[str], weights: str | None, device: str | None
     ) -> None:
@@ -36,7 +39,7 @@ class Backbone:
             modules[layer].register_forward_hook(partial(self._tap, view))
 
     def _tap(self, view: int, module: Any, inputs: Any, output: Any) -> None:
-        """Places or tokens are averaged. The mean is a copy, safe from later in-place layers."""
+        """DataDirs or tokens are averaged. The mean is a copy, safe from later in-place layers."""
         if not torch.is_tensor(output):
             raise InputError("a layer of views.layers gives no single tensor: choose another")
         if self._has_channels_last(module, output):
@@ -70,6 +73,30 @@ class Backbone:
                 raise InputError("the two views.layers differ in width: choose two of the same")
             batches.append(np.stack([self.tapped[0], self.tapped[1]], axis=2))
         return np.concatenate(batches)
+
+
+class PooledModel:
+    """A model's features before its classifier, of byte images enlarged to `side`."""
+
+    def __init__(self, name: str, weights: str | None, side: int) -> None:
+        self.model, self.side = load_model(name, weights).eval(), side
+        self.model.reset_classifier(0)
+        self.model.to(memory_format=torch.channels_last)
+        scaling = (self.model.pretrained_cfg[key] for key in ("mean", "std"))
+        self.mean, self.std = (255 * torch.tensor(values)[:, None, None] for values in scaling)
+
+    def features(self, images: np.ndarray) -> np.ndarray:
+        torch.set_num_threads(resources.current().threads)
+        with torch.inference_mode():
+            parts = resources.slices(len(images), POOLED_BATCH)
+            return np.vstack([self._forward(images[part]) for part in parts])
+
+    def _forward(self, images: np.ndarray) -> np.ndarray:
+        batch = (
+            torch.tensor(images, dtype=torch.float32).permute(0, 3, 1, 2) - self.mean
+        ) / self.std
+        batch = nn.functional.interpolate(batch, self.side, mode="bilinear")
+        return self.model(batch.contiguous(memory_format=torch.channels_last)).numpy()
 
 
 def _picture(image: Any) -> Image.Image:

@@ -11,18 +11,23 @@ from tqdm import tqdm
 
 from repro.data.arrays import read_array
 from repro.data.dataset import Dataset
-from repro.errors import (
+from repro.support.errors import (
     InputError,
     require_extra,
     require_integer,
     require_integers,
 )
-from repro.files import atomic, digest, file_digest
-from repro.resources import require_memory, slices
-from repro.source import fingerprint
+from repro.support.files import atomic, digest, file_digest
+from repro.support.fingerprint import fingerprint
+from repro.support.resources import require_memory, slices
 
 IMAGES_A_FILE = 256
-NOT_IN_THE_FEATURES = ("repro.resources", "repro.errors", "repro.files", "repro.data.sources")
+NOT_IN_THE_FEATURES = (
+    "repro.support.resources",
+    "repro.support.errors",
+    "repro.support.files",
+    "repro.data.sources",
+)
 
 
 def deep(
@@ -51,9 +56,9 @@ def deep(
     @cache
     def network() -> Any:
         require_extra("a deep view", "deep", "timm")
-        from repro.views.backbone import Backbone
+        from repro.views.backbone import TappedModel
 
-        return Backbone(backbone, layers, weights, device)
+        return TappedModel(backbone, layers, weights, device)
 
     if images.dtype.kind == "f":
         return _as_maps(images, shape, order)

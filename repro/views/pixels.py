@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from repro.errors import InputError
+from repro.support.errors import InputError
 
 LUMA = np.array([0.299, 0.587, 0.114])
 

@@ -5,16 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from repro.errors import require_extra, require_integer
-from repro.resources import in_threads, slices
+from repro.support.errors import require_extra, require_integer
+from repro.support.names import EXTRAS
+from repro.support.resources import in_threads, slices
 
 PIXELS_AT_ONCE = 2**18
 TEXTURE_SCALES = 4
 LOG_FLOOR = 1e-6  # of an image's largest coefficient: below it there is only rounding
-
-
-def require_kymatio() -> None:
-    require_extra("ScatNet", "scattering", "kymatio")
 
 
 @lru_cache(1)
@@ -63,7 +60,7 @@ def scattering(
     Without `scales` the images are taken for textures, and give (n, 1, 1, paths): the logarithm of
     each path's mean over the whole image, at up to four scales.
     """
-    require_kymatio()
+    require_extra(*EXTRAS["views", "scattering"])
     n, h, w = images.shape[:3]
     most, is_texture = min(h, w).bit_length() - 1, scales is None
     scales = min(most, TEXTURE_SCALES) if scales is None else scales
@@ -81,6 +78,3 @@ def scattering(
 
     parts = in_threads(scatter, slices(n, PIXELS_AT_ONCE // (h * w)))
     return np.concatenate(list(parts), dtype=np.float32)
-
-
-scattering.require_extra = require_kymatio  # type: ignore[attr-defined]

@@ -13,8 +13,8 @@ from repro.data.arrays import IDX_NAME, arrays_in, checked_labels
 from repro.data.own.axes import as_stack
 from repro.data.own.manifest import Manifest
 from repro.data.own.options import Options
-from repro.data.own.words import PARTS, TEST, part_named, some, squashed
-from repro.errors import InputError, unknown
+from repro.data.own.words import PARTS, TEST, abbreviate_list, normalise_heading, part_named
+from repro.support.errors import InputError, unknown
 
 NAMES = {  # an earlier name outranks a later one
     "image": ("images", "fea", "x", "image", "imgs", "faces", "data", "pixels", "features", "arr0"),
@@ -54,7 +54,7 @@ def read_array_files(
         meaning = "label" if parts else "image"
         raise InputError(
             f"{source} has no '{meaning}s' by a known name: it holds "
-            f"{some((array.name for array in arrays), 12) or 'nothing'}. "
+            f"{abbreviate_list((array.name for array in arrays), 12) or 'nothing'}. "
             f"Name the array with dataset.{meaning}_key, or give a folder that holds both files"
         )
     manifests = [
@@ -82,10 +82,12 @@ def _arrays(file: Path, among_others: bool) -> list[Array]:
 
 def _split_name(name: str) -> tuple[str, str]:
     """("train", "x") for x_train, trainX and train_set_x."""
-    word = PART_WORD.search(squashed(name))
+    word = PART_WORD.search(normalise_heading(name))
     if not word:
-        return "", squashed(name)
-    return PARTS.get(word[0], TEST), squashed(name).replace(word[0], "").removeprefix("set")
+        return "", normalise_heading(name)
+    return PARTS.get(word[0], TEST), normalise_heading(name).replace(word[0], "").removeprefix(
+        "set"
+    )
 
 
 def _by_part(arrays: list[Array], source: Path) -> dict[str, dict[str, Array]]:

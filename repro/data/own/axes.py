@@ -8,7 +8,7 @@ import numpy as np
 from repro.data.arrays import check_pixels
 from repro.data.own.manifest import check_count
 from repro.data.own.options import Options
-from repro.errors import InputError
+from repro.support.errors import InputError
 
 MOST_CHANNELS = 4
 FEWEST_FLAT_PIXELS = 64

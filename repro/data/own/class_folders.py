@@ -10,8 +10,16 @@ from repro.data.decoding import has_image_suffix
 from repro.data.own.listing import Listing, without_copies
 from repro.data.own.manifest import Manifest
 from repro.data.own.options import Options
-from repro.data.own.words import PARTS, TRAIN, composed, part_named, some, squashed, words_of
-from repro.errors import InputError
+from repro.data.own.words import (
+    PARTS,
+    TRAIN,
+    abbreviate_list,
+    nfc,
+    normalise_heading,
+    part_named,
+    words_of,
+)
+from repro.support.errors import InputError
 
 Routes = dict[str, list[str]]  # an image's relative path, and the folders that say something of it
 UNLABELLED = {"unlabelled", "unlabeled", "unsup", "unsorted", "pred", "predict", "prediction"}
@@ -28,7 +36,7 @@ def read_folders(listing: Listing, options: Options) -> Manifest:
     folder = listing.folder
     depth = _enclosing([name.split("/")[:-1] for name in listing.images])
     names, notes = without_copies(folder, listing.images, depth)
-    folders = [composed(name).split("/")[:-1] for name in names]
+    folders = [nfc(name).split("/")[:-1] for name in names]
     depth = _enclosing(folders)
     routes = {name: _tidy(route[depth:]) for name, route in zip(names, folders, strict=True)}
     if options.label_pattern or options.labels == "names":
@@ -56,7 +64,7 @@ def read_folders(listing: Listing, options: Options) -> Manifest:
     if has_parts:
         parts = {name: part_named(route[0]) for name, route in routes.items() if route}
         routes = {name: route[1:] if parts.get(name) else [] for name, route in routes.items()}
-    _refuse_loose(folder, routes, " inside train/ or test/" * has_parts)
+    _refuse_loose(folder, routes, " inside train/ or test/" if has_parts else "")
     if not trusting:
         _refuse_doubtful(folder, routes)
     groups = ["".join(route[1:2]) for route in routes.values()]
@@ -144,7 +152,7 @@ def _without_wrappers(routes: Routes) -> Routes:
 
 def _refuse_loose(folder: Path, routes: Routes, where: str) -> None:
     if loose := [name for name, route in routes.items() if not route]:
-        others = f" (nor do {len(loose) - 1:,} others)" * (len(loose) > 1)
+        others = f" (nor do {len(loose) - 1:,} others)" if len(loose) > 1 else ""
         pattern = loose[0] if len(loose) == 1 else "NAME"
         raise InputError(
             f"{folder / loose[0]} lies in no class folder{where}{others}: "
@@ -164,18 +172,19 @@ def _refuse_doubtful(folder: Path, routes: Routes) -> None:
     tops = _tops(routes)
     if len(tops) > 1 and all(map(SHARD.fullmatch, tops)):
         raise InputError(
-            f"{folder} has the folders {some(tops, 3)}, which look like pieces of one download "
+            f"{folder} has the folders {abbreviate_list(tops, 3)}, "
+            "which look like pieces of one download "
             f"and not like classes: give a label file as dataset.path, or set {BY_NAMES}, "
             f"or {AS_THEY_ARE}"
         )
     for top in tops:
         if PARTS.get(top.lower(), TRAIN) != TRAIN:
             raise doubt(f"a folder {top}/ beside its class folders, but no train/", top)
-    has_plain = any(JUST_IMAGES.fullmatch(squashed(top)) for top in tops)
+    has_plain = any(JUST_IMAGES.fullmatch(normalise_heading(top)) for top in tops)
     inner = {name for route in routes.values() for name in route[1:]}
     for name in sorted(inner | set(tops) if has_plain else inner):
         what = f"images in {name}/, which look like masks or copies of the others"
-        if MASKS.fullmatch(squashed(name)):
+        if MASKS.fullmatch(normalise_heading(name)):
             raise doubt(what, name)
         if MASKS.fullmatch(word := "".join(words_of(name)[-1:])) and _has_twins(routes, name):
             raise doubt(what, f"*{word}")
@@ -195,7 +204,7 @@ def _has_twins(routes: Routes, inner: str) -> bool:
 
 
 def _by_names(folder: Path, routes: Routes, pattern: str | None) -> Manifest:
-    labels = {name: _label_in(composed(name), pattern) for name in routes}
+    labels = {name: _label_in(nfc(name), pattern) for name in routes}
     outer = {name: "".join(route[:1]) for name, route in routes.items()}
     has_parts = _are_parts(set(outer.values()) - {""})
     parts = {name: part_named(outer[name]) if has_parts else "" for name in routes}

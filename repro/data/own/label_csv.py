@@ -13,8 +13,14 @@ from repro.data.own.locator import Locator
 from repro.data.own.manifest import Manifest, check_count
 from repro.data.own.options import KEYS, Options
 from repro.data.own.tables import FEWEST_PIXELS, Table, read_table
-from repro.data.own.words import TRAIN, part_named, sense, some, squashed
-from repro.errors import InputError, unknown
+from repro.data.own.words import (
+    TRAIN,
+    abbreviate_list,
+    normalise_heading,
+    normalise_label,
+    part_named,
+)
+from repro.support.errors import InputError, unknown
 
 # A heading of an earlier tuple outranks one of a later.
 HEADINGS = {
@@ -46,7 +52,7 @@ def read_label_file(
 ) -> Manifest:
     """`part` is the part that the file's own name or folder speaks of. `by_elimination` lets the
     only other column hold the labels, whatever its heading."""
-    keys = {squashed(getattr(options, key) or "") for key in KEYS} - {""}
+    keys = {normalise_heading(getattr(options, key) or "") for key in KEYS} - {""}
     known = {word for ranks in HEADINGS.values() for rank in ranks for word in rank}
     table = read_table(file, options.encoding, {*known, *ID_HEADINGS, *keys})
     check_count(len(table.text), file)
@@ -73,8 +79,8 @@ def _column(table: Table, meaning: str, options: Options) -> str | None:
     key = getattr(options, f"{meaning}_key")
     if key and key.isdigit() and not table.has_header:
         key = f"column {key}"
-    for rank in [(squashed(key),)] if key else HEADINGS[meaning]:
-        found = [heading for heading in headings if squashed(heading) in rank]
+    for rank in [(normalise_heading(key),)] if key else HEADINGS[meaning]:
+        found = [heading for heading in headings if normalise_heading(heading) in rank]
         if headings.count(key) == 1:
             return str(key)
         if len(found) > 1:
@@ -98,12 +104,13 @@ def _image_column(table: Table, options: Options, locator: Locator) -> str:
         tried = values.iloc[:: max(1, len(values) // TRIED_VALUES)]
         has_suffix = bool(tried.map(has_image_suffix).mean() > 0.5)
         if has_suffix or (values.is_unique and tried.map(locator.matches).map(bool).mean() > 0.5):
-            ranks[str(heading)] = has_suffix, squashed(heading) in ID_HEADINGS
+            ranks[str(heading)] = has_suffix, normalise_heading(heading) in ID_HEADINGS
     best = [heading for heading, rank in ranks.items() if rank == max(ranks.values())]
     if not best:
         raise NotAListError(
             f"{table.file} has no column that names images below {locator.folder} (its columns "
-            f"are {some(table.text.columns, 8)}): name the column with dataset.image_key, "
+            f"are {abbreviate_list(table.text.columns, 8)}): "
+            "name the column with dataset.image_key, "
             "or the images' folder with dataset.image_dir"
         )
     if len(best) > 1:
@@ -146,7 +153,7 @@ def _labels(
     if "split" not in used and len(spare) > ("label" not in used):
         for heading in [heading for heading in spare if _names_parts(text[heading])][:1]:
             used["split"] = spare.pop(spare.index(heading))
-    one_hot = [heading for heading in spare if text[heading].map(sense).isin(TRUTH).all()]
+    one_hot = [heading for heading in spare if text[heading].map(normalise_label).isin(TRUTH).all()]
     columns = {}
     if "label" not in used:
         if len(one_hot) > 1 and table.has_header:
@@ -157,13 +164,15 @@ def _labels(
         else:
             raise NoLabelColumnError(
                 f"{table.file} has no column of labels by a known name (its columns are "
-                f"{some(text.columns, 12)}): name it with dataset.label_key"
+                f"{abbreviate_list(text.columns, 12)}): name it with dataset.label_key"
             )
     columns |= {meaning: text[h].tolist() for meaning, h in used.items() if meaning != "image"}
     roles = [f"{meaning} from '{heading}'" for meaning, heading in used.items()]
-    roles += [f"label from {len(one_hot)} columns of 0 and 1"] * ("label" not in used)
-    unused = f" Not used: {some(spare, 8)} (see dataset.group_key and dataset.split_key)."
-    return columns, [f"{table.file.name} gives the {', '.join(roles)}." + unused * bool(spare)]
+    roles += [f"label from {len(one_hot)} columns of 0 and 1"] if "label" not in used else []
+    unused = (
+        f" Not used: {abbreviate_list(spare, 8)} (see dataset.group_key and dataset.split_key)."
+    )
+    return columns, [f"{table.file.name} gives the {', '.join(roles)}." + (unused if spare else "")]
 
 
 def _names_parts(values: pd.Series) -> bool:
@@ -172,19 +181,20 @@ def _names_parts(values: pd.Series) -> bool:
 
 
 def _from_one_hot(table: Table, headings: Sequence[str]) -> list[str]:
-    marks = table.text[list(headings)].map(lambda value: TRUTH[sense(value)])
-    for line, count in marks.sum(axis=1).loc[lambda counts: counts != 1].head(1).items():
+    marks = table.text[list(headings)].map(lambda value: TRUTH[normalise_label(value)])
+    if len(wrong := marks.sum(axis=1).loc[lambda counts: counts != 1]):
         raise NoLabelColumnError(
-            f"{table.file}, line {line} marks {count} of the columns {some(headings)}, and an "
-            "image has one class: mend it, or choose one column with dataset.label_key"
+            f"{table.file}, line {wrong.index[0]} marks {wrong.iloc[0]} of the columns "
+            f"{abbreviate_list(headings)}, and an image has one class: "
+            "mend it, or choose one column with dataset.label_key"
         )
     return list(marks.idxmax(axis=1))
 
 
 def _located(manifest: Manifest, locator: Locator, part: str) -> Manifest:
     frame = manifest.frame
-    for where in frame["where"][frame["name"] == ""][:1]:
-        raise InputError(f"{where} has no path: add it or remove the line")
+    if len(blank := frame["where"][frame["name"] == ""]):
+        raise InputError(f"{blank.iloc[0]} has no path: add it or remove the line")
     files = [
         locator.file(line.name, line.where, part_named(line.split) or part, line.label)
         for line in frame.itertuples()
@@ -194,7 +204,11 @@ def _located(manifest: Manifest, locator: Locator, part: str) -> Manifest:
     missing = np.array([file is None for file in files]) & ~excluded
     if missing.any() and (missing.all() or not locator.options.skip_unreadable):
         first, *others = frame[missing].itertuples()
-        more = f" (nor {len(others):,} more: {some((o.name for o in others), 20)})" * bool(others)
+        more = (
+            f" (nor {len(others):,} more: {abbreviate_list((o.name for o in others), 20)})"
+            if others
+            else ""
+        )
         raise InputError(
             f"{first.where}: there is no file {first.name} below {locator.folder}{more}: name "
             "the images' folder with dataset.image_dir, or set dataset.skip_unreadable=true"

@@ -12,8 +12,8 @@ from repro.data.own.listing import Listing
 from repro.data.own.manifest import Manifest, proofread
 from repro.data.own.options import KEYS, Options
 from repro.data.own.tables import TABLES
-from repro.data.own.words import TRAIN, part_named, part_of_path, sense, some
-from repro.errors import InputError
+from repro.data.own.words import TRAIN, abbreviate_list, normalise_label, part_named, part_of_path
+from repro.support.errors import InputError
 
 USUAL_NAME = re.compile(r"label|metadata|annotation|classes|truth", re.IGNORECASE)
 NOT_LABELS = re.compile(r"submission|prediction", re.IGNORECASE)
@@ -40,14 +40,14 @@ def read_folder(listing: Listing, options: Options) -> Manifest:
             raise InputError(f"{next(iter(faults.values()))}; or set {AS_THEY_ARE}")
         unread = [f"{name} was not read as labels: {fault}." for name, fault in faults.items()]
         return by_folders.noting(*unread, *listing.notes(list(faults)))
-    elif note := _why_folders_stand(by_folders, tables):
+    elif note := _note_if_folders_win(by_folders, tables):
         return by_folders.noting(note, *listing.notes(list(tables)))
     return _by_tables(listing, tables, faults)
 
 
 def _class_folders(listing: Listing, options: Options) -> Manifest:
     if not listing.images:
-        others = f", only {some(listing.others, 3)}" * bool(listing.others)
+        others = f", only {abbreviate_list(listing.others, 3)}" if listing.others else ""
         raise InputError(
             f"{listing.folder} holds no images{others}: give files that Pillow opens, such as "
             "PNG, JPEG or TIFF, or name an archive, a table or a file of arrays itself"
@@ -70,7 +70,7 @@ def _label_files(
         # A table in a folder of its own, such as annotations/, names images outside it.
         parent = name.rpartition("/")[0]
         is_apart = parent and not any(image.startswith(f"{parent}/") for image in listing.images)
-        within = replace(options, image_dir=options.image_dir or str(listing.folder))
+        within = options.model_copy(update={"image_dir": options.image_dir or str(listing.folder)})
         try:
             tables[name] = read_label_file(
                 file,
@@ -90,22 +90,25 @@ def _are_numbered(by_folders: Manifest) -> bool:
     return len({re.sub(r"\d+", "", label) for label in by_folders.frame["label"]}) == 1
 
 
-def _why_folders_stand(by_folders: Manifest, tables: dict[str, Manifest]) -> str:
-    """A note, if the tables' labels are the folders' own, by name or by what they hold."""
+def _note_if_folders_win(by_folders: Manifest, tables: dict[str, Manifest]) -> str | None:
+    """Decides between folders and label files: a note if the folders win, else None.
+
+    They win if the files' labels are the folders' own, by name or by the images that they hold.
+    """
     listed = pd.concat([table.frame for table in tables.values()])
     both = by_folders.frame.merge(listed, on="image", suffixes=("", "_listed"))
-    ours, theirs = both["label"].map(sense), both["label_listed"].map(sense)
-    same_names = set(theirs) <= set(by_folders.frame["label"].map(sense))
+    ours, theirs = both["label"].map(normalise_label), both["label_listed"].map(normalise_label)
+    same_names = set(theirs) <= set(by_folders.frame["label"].map(normalise_label))
     one_to_one = len(set(zip(ours, theirs, strict=True))) == ours.nunique() == theirs.nunique()
     if len(by_folders.frame) == len(both) < len(listed):  # they also label what no folder does
-        return ""
+        return None
     is_usual = any(USUAL_NAME.search(name) or part_of_path(name) for name in tables)
     if not (same_names or one_to_one) and (is_usual or _are_numbered(by_folders)):
-        return ""
+        return None
     differing = (ours != theirs).sum() if same_names or not one_to_one else 0
-    differs = f", which labels {differing:,} image(s) otherwise" * bool(differing)
+    differs = f", which labels {differing:,} image(s) otherwise" if differing else ""
     return (
-        f"Labels come from the folders, not from {some(tables, 3)}{differs}. "
+        f"Labels come from the folders, not from {abbreviate_list(tables, 3)}{differs}. "
         "To use a label file, give it as dataset.path."
     )
 
@@ -124,7 +127,7 @@ def _by_tables(
     places = {(Path(name).parent, part) for name, part in parts.items()}
     if len(places) < len(tables) or len(set(map(bool, parts.values()))) > 1:
         raise InputError(
-            f"{listing.folder} has several label files ({some(tables)}): give one as "
+            f"{listing.folder} has several label files ({abbreviate_list(tables)}): give one as "
             "dataset.path, or leave the others out with dataset.exclude"
         )
     with_parts = [
@@ -137,7 +140,8 @@ def _by_tables(
     listed = set(manifest.frame["image"])
     if unlisted := [name for name in listing.images if listing.folder / name not in listed]:
         manifest = manifest.noting(
-            f"Left out {len(unlisted):,} image(s) that no label file lists: {some(unlisted, 3)}."
+            f"Left out {len(unlisted):,} image(s) that no label file lists: "
+            f"{abbreviate_list(unlisted, 3)}."
         )
     unread = [f"{name} was not read as labels: {fault}." for name, fault in faults.items()]
     return manifest.noting(*unread, *listing.notes([*tables, *faults]))

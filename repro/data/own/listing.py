@@ -12,7 +12,7 @@ from pathlib import Path
 from repro.data.decoding import BadImageError, has_image_suffix, opened
 from repro.data.folders import walk
 from repro.data.own.manifest import check_count
-from repro.data.own.words import composed, part_named, some
+from repro.data.own.words import abbreviate_list, nfc, part_named
 
 TRIED_FILES = 20
 COUNTED_EVERY = 10_000  # images, so that a whole disk is refused before it is listed
@@ -51,7 +51,7 @@ class Listing:
         skipped = [name for name in self.others if name not in used]
         reasons = ("by dataset.exclude", self.excluded), ("of no known image type", skipped)
         return [
-            f"Skipped {len(names):,} file(s) {reason}: {some(names, 3)}."
+            f"Skipped {len(names):,} file(s) {reason}: {abbreviate_list(names, 3)}."
             for reason, names in reasons
             if names
         ]
@@ -59,8 +59,8 @@ class Listing:
 
 def is_excluded(relative: str, patterns: Sequence[str]) -> bool:
     """A pattern names a file or folder at any depth, in any case, and may hold * and ?."""
-    path = f"/{composed(relative).lower()}/"
-    cleaned = (composed(p).lower().replace("\\", "/").replace("[", "[[]") for p in patterns)
+    path = f"/{nfc(relative).lower()}/"
+    cleaned = (nfc(p).lower().replace("\\", "/").replace("[", "[[]") for p in patterns)
     return any(fnmatchcase(path, f"*/{p.removeprefix('./').strip('/')}/*") for p in cleaned)
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from repro.data.decoding import has_image_suffix
 from repro.data.own.listing import Listing, is_excluded
 from repro.data.own.options import Options
-from repro.data.own.words import TEST, TRAIN, composed, part_of_path, sense
-from repro.errors import InputError
+from repro.data.own.words import TEST, TRAIN, nfc, normalise_label, part_of_path
+from repro.support.errors import InputError
 
 
 class Locator:
@@ -35,7 +35,7 @@ class Locator:
         if len(found) > 1 and part:
             found = [name for name in found if part_of_path(_parent(name)) == part] or found
         if len(found) > 1 and label:
-            found = [name for name in found if label in composed(name).split("/")] or found
+            found = [name for name in found if label in nfc(name).split("/")] or found
         return [self.folder / name for name in found]
 
     def file(self, written: str, where: str, part: str = "", label: str = "") -> Path | None:
@@ -69,10 +69,12 @@ def _parent(name: str) -> str:
 
 def _spellings(name: str) -> list[str]:
     """With its suffix, and as an id."""
-    return [_tails(n)[0] for n in [name, *[name.rpartition(".")[0]] * has_image_suffix(name)]]
+    return [
+        _tails(n)[0] for n in [name, *([name.rpartition(".")[0]] if has_image_suffix(name) else [])]
+    ]
 
 
 def _tails(path: str) -> list[str]:
     """a/b/c, b/c and c, blind to case and to the zeros that a spreadsheet strips from 007."""
-    components = [sense(name) for name in path.split("/") if name not in ("", ".", "..")]
+    components = [normalise_label(name) for name in path.split("/") if name not in ("", ".", "..")]
     return ["/".join(components[start:]) for start in range(len(components))]

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from repro.data.own.words import NO_VALUE, TEST, TRAIN, VALIDATION, composed, part_named, sense
-from repro.errors import InputError
-from repro.resources import require_memory
+from repro.data.own.words import NO_VALUE, TEST, TRAIN, VALIDATION, nfc, normalise_label, part_named
+from repro.support.errors import InputError
+from repro.support.resources import require_memory
 
 MOST_IMAGES = 1_000_000
 BYTES_A_LINE = 1500  # its path and names, in the frames and lists that are made on the way
@@ -99,7 +99,7 @@ def settled(manifest: Manifest, source: Path) -> Manifest:
 
 def _rank(line: Any) -> tuple[str, ...]:
     """Independent of file format and of the order of listing, as the splits must be."""
-    return line.split, line.label, composed(str(line.image.with_suffix(""))), line.image.suffix
+    return line.split, line.label, nfc(str(line.image.with_suffix(""))), line.image.suffix
 
 
 def proofread(manifest: Manifest) -> Manifest:
@@ -110,7 +110,7 @@ def proofread(manifest: Manifest) -> Manifest:
     missing = frame["label"].isin(NO_VALUE)
     wholly = missing.groupby(frame["split"]).transform("all")
     wholly &= frame["split"].map(lambda name: part_named(str(name)) in (TEST, VALIDATION))
-    for line in frame[missing & ~wholly | missing.all()].head(1).itertuples():
+    if line := next(frame[missing & ~wholly | missing.all()].itertuples(), None):
         if not line.label:
             raise InputError(f"{line.where} has no label: add it or remove the image")
         raise InputError(
@@ -119,7 +119,7 @@ def proofread(manifest: Manifest) -> Manifest:
         )
     seen: dict[str, Any] = {}
     for line in frame[~missing].drop_duplicates("label").itertuples():
-        if (first := seen.setdefault(sense(str(line.label)), line)) is not line:
+        if (first := seen.setdefault(normalise_label(str(line.label)), line)) is not line:
             raise InputError(
                 f"{_both(first.where, line.where)}: the labels '{first.label}' and "
                 f"'{line.label}' may be one class: spell them alike, or rename one"
@@ -152,7 +152,7 @@ def _with_parts(manifest: Manifest, source: Path) -> Manifest:
     if (written == "").all():
         return manifest
     parts = written.map({name: part_named(name) for name in set(written)})
-    for line in frame[parts == ""].head(1).itertuples():
+    if line := next(frame[parts == ""].itertuples(), None):
         raise InputError(f"{line.where}: the split is '{line.split}': use train, val or test")
     given = set(parts)
     if len(given) == 1:
@@ -171,7 +171,7 @@ def _with_one_spelling_a_group(manifest: Manifest) -> Manifest:
     """Joining two groups can only make a split stricter, so 1 and 1.0 need no question."""
     groups, first = manifest.frame["group"], dict[str, Any]()
     spelling = {
-        group: "" if group in NO_VALUE else first.setdefault(sense(str(group)), group)
+        group: "" if group in NO_VALUE else first.setdefault(normalise_label(str(group)), group)
         for group in groups.unique()
     }
     if joined := [(a, b) for a, b in spelling.items() if a != b != ""]:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from repro.data.dataset import Dataset, image_digests
-from repro.data.own.words import TEST, TRAIN, some
+from repro.data.own.words import TEST, TRAIN, abbreviate_list
 
 MOST_NAMED_CLASSES = 12
 NEARLY_BLACK = 10
@@ -16,7 +16,7 @@ def notes_on(data: Dataset) -> list[str]:
 
 def _as_read(data: Dataset) -> str:
     (n, h, w, *_), sizes = data.images.shape, np.bincount(data.labels)
-    each = some(
+    each = abbreviate_list(
         (f"{c}: {s:,}" for c, s in zip(data.classes, sizes, strict=True)), MOST_NAMED_CLASSES
     )
     if len(sizes) > MOST_NAMED_CLASSES:
@@ -44,7 +44,7 @@ def _single_images(data: Dataset) -> list[str]:
     alone = [data.classes[label] for label in np.flatnonzero(np.bincount(data.labels) == 1)]
     if not alone or data.parts is not None:
         return []
-    return [f"A class of a single image can train, but is never tested: {some(alone)}."]
+    return [f"A class of a single image can train, but is never tested: {abbreviate_list(alone)}."]
 
 
 def _blank(data: Dataset) -> list[str]:
@@ -53,7 +53,7 @@ def _blank(data: Dataset) -> list[str]:
     if blank.all():
         return ["All images are blank, of one colour each: there are no patterns to learn."]
     names = [data.name_of(row) for row in np.flatnonzero(blank).tolist()]
-    notes = [f"{len(names):,} image(s) are blank: {some(names, 3)}."] if names else []
+    notes = [f"{len(names):,} image(s) are blank: {abbreviate_list(names, 3)}."] if names else []
     if data.images.dtype == np.uint8 and (peak := data.images.max()) <= NEARLY_BLACK:
         notes.append(f"The images are nearly black: their pixels reach {peak} of 255.")
     return notes

@@ -1,12 +1,13 @@
 """The settings that say how own images are read. conf/dataset/custom.yaml explains each."""
 
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
-from math import isfinite
-from typing import Any
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal
 
-from repro.errors import InputError, unknown
+from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat, StrictBool, StrictInt
+
+from repro.support.errors import InputError, unknown
+from repro.support.schema import Count, Schema, use
 
 KEYS = ("image_key", "label_key", "group_key", "split_key")
 FOR_FOLDERS = ("labels", "label_pattern")
@@ -15,95 +16,95 @@ FOR_ARRAYS = ("stored_shape", "pixel_order")
 KEPT_IN_MODEL = ("pixel_range", "page", "channels", *FOR_ARRAYS)
 
 
-def _is_encoding(name: Any) -> bool:
+def _encoding(name: str) -> str:
     try:
-        return isinstance("".encode(name), bytes)
-    except (LookupError, TypeError):
-        return False
+        "".encode(name)
+    except LookupError as error:
+        raise ValueError(name) from error
+    return name
 
 
-def _has_one_group(pattern: Any) -> bool:
+def _one_group(pattern: str) -> str:
     try:
-        return re.compile(pattern).groups == 1
-    except (re.error, TypeError):
-        return False
+        groups = re.compile(pattern).groups
+    except re.error as error:
+        raise ValueError(pattern) from error
+    if groups != 1:
+        raise ValueError(pattern)
+    return pattern
 
 
-def _whole_numbers(value: Any, lengths: tuple[int, ...], least: int) -> bool:
-    is_list = isinstance(value, list) and len(value) in lengths
-    return is_list and all(type(number) is int and number >= least for number in value)
+def _rising(pair: tuple[float, float]) -> tuple[float, float]:
+    if pair[0] >= pair[1]:
+        raise ValueError(pair)
+    return pair
 
 
-def _is_range(value: Any) -> bool:
-    is_pair = isinstance(value, list | tuple) and len(value) == 2
-    are_numbers = is_pair and all(type(v) in (int, float) and isfinite(v) for v in value)
-    return are_numbers and value[0] < value[1]
+def _listed(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
 
 
-def _is_name(value: Any) -> bool:
-    return isinstance(value, str | int | float)
+Name = Annotated[str, Field(coerce_numbers_to_str=True)]  # YAML makes a number of "2024"
+Key = Annotated[Name | None, use("the name of a column or an array")]
+Index = Annotated[StrictInt, Field(ge=0)]
+Level = StrictInt | Annotated[FiniteFloat, Field(strict=True)]
 
 
-RULES: dict[str, tuple[Callable[[Any], bool], str]] = {
-    "encoding": (_is_encoding, "an encoding such as utf-8, cp1252 or utf-16"),
-    "exclude": (
-        lambda value: all(map(_is_name, value if isinstance(value, list) else [value])),
-        "a name or a list of names, such as [masks,*_old.png]",
-    ),
-    "labels": (lambda value: value in ("folders", "names"), "folders or names"),
-    "label_pattern": (_has_one_group, "a regular expression with one group, in brackets"),
-    **dict.fromkeys(KEYS, (_is_name, "the name of a column or an array")),
-    "image_dir": (_is_name, "a folder"),
-    "stored_shape": (lambda value: _whole_numbers(value, (2, 3), 1), "[height,width]"),
-    "pixel_order": (lambda value: value in ("rows", "columns"), "rows or columns"),
-    "pixel_range": (_is_range, "[black,white], such as [0,4095]"),
-    "page": (lambda value: _whole_numbers([value], (1,), 0), "a whole number from 0"),
-    "channels": (
-        lambda value: _whole_numbers(value, (1, 3), 0),
-        "a list of one or three channels, counted from 0, such as [3,0,1]",
-    ),
-    "skip_unreadable": (lambda value: isinstance(value, bool), "true or false"),
-}
-
-
-@dataclass(frozen=True)
-class Options:
-    encoding: str = "utf-8"
-    exclude: tuple[str, ...] = ()
-    labels: str | None = None
-    label_pattern: str | None = None
-    image_key: str | None = None
-    label_key: str | None = None
-    group_key: str | None = None
-    split_key: str | None = None
-    image_dir: str | None = None
-    stored_shape: list[int] | None = None
-    pixel_order: str | None = None
-    pixel_range: tuple[float, float] | None = None
-    page: int | None = None
-    channels: list[int] | None = None
-    skip_unreadable: bool = False
-    given: frozenset[str] = field(default_factory=frozenset)  # by the user, for this command
+class Options(Schema):
+    encoding: Annotated[
+        str, AfterValidator(_encoding), use("an encoding such as utf-8, cp1252 or utf-16")
+    ] = "utf-8"
+    exclude: Annotated[
+        tuple[Name, ...],
+        BeforeValidator(_listed),
+        use("a name or a list of names, such as [masks,*_old.png]"),
+    ] = ()
+    labels: Annotated[Literal["folders", "names"] | None, use("folders or names")] = None
+    label_pattern: Annotated[
+        Annotated[str, AfterValidator(_one_group)] | None,
+        use("a regular expression with one group, in brackets"),
+    ] = None
+    image_key: Key = None
+    label_key: Key = None
+    group_key: Key = None
+    split_key: Key = None
+    image_dir: Annotated[Name | None, use("a folder")] = None
+    stored_shape: Annotated[
+        Annotated[list[Count], Field(min_length=2, max_length=3)] | None, use("[height,width]")
+    ] = None
+    pixel_order: Annotated[Literal["rows", "columns"] | None, use("rows or columns")] = None
+    pixel_range: Annotated[
+        Annotated[tuple[Level, Level], AfterValidator(_rising)] | None,
+        use("[black,white], such as [0,4095]"),
+    ] = None
+    page: Annotated[Index | None, use("a whole number from 0")] = None
+    channels: Annotated[
+        Annotated[list[Index], Field(min_length=1, max_length=1)]
+        | Annotated[list[Index], Field(min_length=3, max_length=3)]
+        | None,
+        use("a list of one or three channels, counted from 0, such as [3,0,1]"),
+    ] = None
+    skip_unreadable: Annotated[StrictBool, use("true or false")] = False
+    _given: frozenset[str] = frozenset()
 
     @classmethod
     def of(cls, settings: dict[str, Any], inherited: dict[str, Any] | None = None) -> "Options":
         """`inherited` is how a model's training images were read; `settings` outrank it."""
-        for name in settings.keys() - RULES.keys():
-            if name == "size":
-                raise InputError("dataset.size has no effect, as a model has its own: remove it")
-            raise unknown("setting of dataset", name, ["path", "size", *RULES])
+        if "size" in settings:
+            raise InputError("dataset.size has no effect, as a model has its own: remove it")
+        if strange := [name for name in settings if name not in cls.model_fields]:
+            raise unknown("setting of dataset", strange[0], ["path", "size", *cls.model_fields])
         given = {name: v for name, v in settings.items() if v is not None and v is not False}
-        values = (inherited or {}) | given
-        for name, value in values.items():
-            is_allowed, advice = RULES[name]
-            if not is_allowed(value):
-                raise InputError(f"dataset.{name}={value} is not allowed: use {advice}")
-        values |= {name: str(values[name]) for name in (*KEYS, "image_dir") if name in values}
-        exclude = values.pop("exclude", [])
-        patterns = tuple(map(str, exclude if isinstance(exclude, list) else [exclude]))
-        return cls(**values, exclude=patterns, given=frozenset(given))
+        options = cls.read((inherited or {}) | given, "dataset")
+        options._given = frozenset(given)
+        return options
+
+    @property
+    def given(self) -> frozenset[str]:
+        """The settings that the user gave for this command."""
+        return self._given
 
     def refuse(self, names: Iterable[str], source: str) -> None:
         """A setting either acts or is refused."""
-        for name in sorted(self.given.intersection(names)):
-            raise InputError(f"dataset.{name} has no effect on {source}: remove it")
+        if idle := sorted(self.given.intersection(names)):
+            raise InputError(f"dataset.{idle[0]} has no effect on {source}: remove it")

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from repro import resources
-from repro.data.decoding import BadImageError, Picture, Shape, opened
+from repro.data.decoding import BadImageError, Picture, Size, opened
 from repro.data.images import describe_bad, empty_stack, resize, with_progress
 from repro.data.own.manifest import Manifest
 from repro.data.own.options import KEPT_IN_MODEL, Options
-from repro.data.own.words import TEST, some
+from repro.data.own.words import TEST, abbreviate_list
 from repro.data.pixel_range import PixelRange, extent, fitted_range, nominal_range, to_bytes
-from repro.errors import InputError
+from repro.support import resources
+from repro.support.errors import InputError
 
 SHORTEST_SIDE, LONGEST_SIDE = 16, 64
 BRIGHTEST_OF_12_BITS = 4095
@@ -31,7 +31,7 @@ REMARKS = {
 }
 
 
-def default_shape(shapes: Sequence[Sequence[int]]) -> Shape:
+def default_shape(shapes: Sequence[Sequence[int]]) -> Size:
     """The median shape, scaled if need be to bring its sides between 16 and 64 pixels."""
     sides = np.median(shapes, axis=0)
     scale = min(max(1, SHORTEST_SIDE / sides.min()), LONGEST_SIDE / sides.max())
@@ -45,7 +45,7 @@ class PixelReader:
 
     options: Options
     pixel_range: PixelRange | None = None
-    stored_shapes: list[Shape] = field(default_factory=list)
+    stored_shapes: list[Size] = field(default_factory=list)
     _bad: dict[str, BadImageError] = field(default_factory=dict)
     _remarks: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     _scaled: bool = False
@@ -53,7 +53,7 @@ class PixelReader:
     def __post_init__(self) -> None:
         self.pixel_range = self.options.pixel_range
 
-    def whole_set(self, manifest: Manifest, shape: Shape | None) -> tuple[Manifest, np.ndarray]:
+    def whole_set(self, manifest: Manifest, shape: Size | None) -> tuple[Manifest, np.ndarray]:
         """The readable images, on a scale found from all but the test part."""
         sets_scale = (manifest.frame["split"] != TEST).to_numpy()
         if (stack := manifest.pixels) is not None:
@@ -90,10 +90,10 @@ class PixelReader:
             self.pixel_range = fitted_range(np.array(extents[True] or extents[False]), are_floats)
         return mode
 
-    def of_files(self, manifest: Manifest, mode: str, shape: Shape) -> tuple[Manifest, np.ndarray]:
+    def of_files(self, manifest: Manifest, mode: str, shape: Size) -> tuple[Manifest, np.ndarray]:
         """Without the files that cannot be read, which `check` then names."""
         lines, count = list(manifest.frame.itertuples()), 0
-        images = empty_stack((len(lines), *shape, *[3] * (mode == "RGB")))
+        images = empty_stack((len(lines), *shape, *([3] if mode == "RGB" else [])))
         for line in with_progress(lines, "reading images"):
             try:
                 with opened(line.image, self.options.page or 0, self.options.channels) as picture:
@@ -124,7 +124,7 @@ class PixelReader:
         is_dark = not self.pixel_range and white > 1 and 0 < most <= BRIGHTEST_OF_12_BITS
         return {"clipped": least < black or most > white, "dark": is_dark}
 
-    def of_array(self, manifest: Manifest, shape: Shape) -> np.ndarray:
+    def of_array(self, manifest: Manifest, shape: Size) -> np.ndarray:
         """Bytes if there is a scale, or if the values are whole and from 0 to 255; else float32."""
         stack = manifest.pixels
         assert stack is not None
@@ -167,9 +167,11 @@ class PixelReader:
             )
             notes.append(scale.format(*self.pixel_range))
         for remark, names in self._remarks.items():
-            notes.append(f"{len(names):,} image(s) {REMARKS[remark]}: {some(names, 3)}.")
+            notes.append(f"{len(names):,} image(s) {REMARKS[remark]}: {abbreviate_list(names, 3)}.")
         if self._bad:
-            notes.append(f"Skipped {len(self._bad):,} unreadable file(s): {some(self._bad, 20)}.")
+            notes.append(
+                f"Skipped {len(self._bad):,} unreadable file(s): {abbreviate_list(self._bad, 20)}."
+            )
         return notes
 
 

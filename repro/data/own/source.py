@@ -18,7 +18,7 @@ from repro.data.own.manifest import Manifest, proofread, settled
 from repro.data.own.options import FOR_ARRAYS, FOR_FOLDERS, FOR_IMAGE_FILES, KEYS, Options
 from repro.data.own.tables import TABLES
 from repro.data.own.words import part_named
-from repro.errors import InputError
+from repro.support.errors import InputError
 
 LAB_FILE = re.compile(r"(.*/)?(train|test)_(view[12]|labels)\.npy", re.IGNORECASE)
 

@@ -12,10 +12,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from repro import resources
 from repro.data.decoding import has_image_suffix
-from repro.data.own.words import composed, squashed
-from repro.errors import InputError
+from repro.data.own.words import nfc, normalise_heading
+from repro.support import resources
+from repro.support.errors import InputError
 
 TABLES = (".csv", ".tsv", ".txt", ".jsonl")
 SEPARATORS = ",;\t|"
@@ -36,7 +36,7 @@ class Table:
 
 
 def read_table(file: Path, encoding: str, headings: Collection[str]) -> Table:
-    """`headings` are the squashed words by which a header is told from a title above it."""
+    """`headings` are the normalised words by which a header is told from a title above it."""
     size = MEMORY_PER_CHARACTER * file.stat().st_size
     resources.require_memory(size, f"reading {file}", "use a sample of its lines")
     try:
@@ -73,7 +73,7 @@ def read_table(file: Path, encoding: str, headings: Collection[str]) -> Table:
 def _first_rows(text: str, separator: str) -> list[Row]:
     lines = (match[0] for match in re.finditer(r".*\n?", text))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    rows = ((reader.line_num, [composed(field).strip() for field in row]) for row in reader)
+    rows = ((reader.line_num, [nfc(field).strip() for field in row]) for row in reader)
     try:
         return list(islice((row for row in rows if any(row[1])), MOST_TITLE_ROWS))
     except csv.Error:
@@ -93,7 +93,7 @@ def _known_header(
         for row in rows:
             if _is_data(row[1]):
                 break
-            known = min(2, sum(squashed(field) in headings for field in row[1]))
+            known = min(2, sum(normalise_heading(field) in headings for field in row[1]))
             widest = max(sum(map(bool, others[-1][1])) for others in samples.values() if others)
             if known > most and (known == 2 or sum(map(bool, row[1])) >= min(2, widest)):
                 best, most = (separator, row), known
@@ -106,10 +106,14 @@ def _first_full_row(rows: list[Row]) -> Row:
 
 def _pixel_columns(header: list[str], may_be_pixels: bool) -> list[int]:
     """Without a header the first column is the label, as in the CSV editions of MNIST."""
-    columns = [i for i, name in enumerate(header) if PIXEL_HEADING.fullmatch(squashed(name))]
+    columns = [
+        i for i, name in enumerate(header) if PIXEL_HEADING.fullmatch(normalise_heading(name))
+    ]
     if header[0] == "column 1" and not (len(header) ** 0.5).is_integer():
         columns = columns[1:]
-    lists_files = not {"path", "filename", "image", "file"}.isdisjoint(map(squashed, header))
+    lists_files = not {"path", "filename", "image", "file"}.isdisjoint(
+        map(normalise_heading, header)
+    )
     return columns if may_be_pixels and len(columns) >= FEWEST_PIXELS and not lists_files else []
 
 
@@ -141,7 +145,7 @@ def _parsed(
     frame[texts] = frame[texts].fillna("")
     breaks = frame[texts].map(lambda field: field.count("\n")).sum(axis=1).to_numpy(int)
     frame.index = skipped + 1 + np.arange(len(frame)) + np.cumsum(breaks) - breaks
-    frame[texts] = frame[texts].map(lambda field: composed(field).strip())
+    frame[texts] = frame[texts].map(lambda field: nfc(field).strip())
     return frame[(frame[texts] != "").any(axis=1) | frame[numeric].notna().any(axis=1)]
 
 
@@ -149,9 +153,9 @@ def _tidied(table: Table, header: list[str]) -> Table:
     """Named columns, without the header's repeats, where two files were joined."""
     frame = table.text
     beyond = frame.loc[:, frame.columns >= len(header)]
-    for line in frame.index[(beyond != "").any(axis=1)][:1]:
+    if len(overfull := frame.index[(beyond != "").any(axis=1)]):
         raise InputError(
-            f"{table.file}, line {line} has more fields than the header: "
+            f"{table.file}, line {overfull[0]} has more fields than the header: "
             "put quotes around a value that holds the separator"
         )
     named = [column for column in frame.columns if column < len(header) and header[column]]
@@ -165,10 +169,10 @@ def _tidied(table: Table, header: list[str]) -> Table:
 
 def _split_at_spaces(file: Path, text: str, headings: Collection[str]) -> Table:
     """Caffe's lists: a path, which may hold spaces, and then its label."""
-    lines = {n: composed(line).strip() for n, line in enumerate(text.split("\n"), start=1)}
+    lines = {n: nfc(line).strip() for n, line in enumerate(text.split("\n"), start=1)}
     rows = {number: _path_and_rest(line) for number, line in lines.items() if line}
     first = rows[min(rows)]
-    has_header = len(rows) > 1 and not _is_data(first) and squashed(first[0]) in headings
+    has_header = len(rows) > 1 and not _is_data(first) and normalise_heading(first[0]) in headings
     header = rows.pop(min(rows)) if has_header else []
     if len({len(row) for row in rows.values()}) > 1:  # so the labels hold spaces too
         rows = {number: [path, " ".join(rest)] for number, (path, *rest) in rows.items()}
@@ -192,4 +196,4 @@ def _json_lines(file: Path, text: str) -> pd.DataFrame:
     except (ValueError, TypeError):
         raise InputError(f"{file} is not one JSON object a line: mend it") from None
     frame = pd.DataFrame(records, list(lines), dtype=object)
-    return frame.where(frame.notna(), "").map(lambda value: composed(str(value)))
+    return frame.where(frame.notna(), "").map(lambda value: nfc(str(value)))

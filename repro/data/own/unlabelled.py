@@ -10,8 +10,8 @@ from PIL import Image
 from repro.data.own.manifest import Manifest
 from repro.data.own.options import Options
 from repro.data.own.pixels import PixelReader, without_colour
-from repro.errors import InputError
-from repro.resources import slices
+from repro.support.errors import InputError
+from repro.support.resources import slices
 
 MOST_IMAGES, MOST_BYTES = 2048, 2**25  # in a batch
 OTHER_SCALE = 30  # times as bright or as dark as the training image
@@ -55,8 +55,7 @@ class NewImages:
             raise InputError(
                 f"{self.source} has {_kind(images)}, but the model was trained on "
                 f"{_kind(like[None])}: give images of the same kind and scale"
-                + scale
-                * (images.dtype != np.uint8)
+                + (scale if images.dtype != np.uint8 else "")
             )
         if len(images):
             flat = images.min(axis=(1, 2)) == images.max(axis=(1, 2))
@@ -69,7 +68,7 @@ class NewImages:
 
     def doubts(self) -> list[str]:
         """Reasons not to trust the labels."""
-        notes = [f"{self._blank:,} image(s) are blank."] * bool(self._blank)
+        notes = [f"{self._blank:,} image(s) are blank."] if self._blank else []
         usual = float(np.abs(self.like).max())
         if usual and self._peak and not 1 / OTHER_SCALE < self._peak / usual < OTHER_SCALE:
             notes.append(

@@ -17,7 +17,7 @@ NO_VALUE = {  # as programs write a gap
 INVISIBLE = re.compile("[\0\u00ad\u200b\u200e\u200f\u2060]")  # as pasted text brings along
 
 
-def composed(text: str) -> str:
+def nfc(text: str) -> str:
     """macOS stores an accent apart from its letter."""
     return unicodedata.normalize("NFC", text)
 
@@ -39,12 +39,12 @@ def part_of_path(relative: str) -> str:
     return next(filter(None, map(part_named, reversed(relative.split("/")))), "")
 
 
-def squashed(heading: str) -> str:
+def normalise_heading(heading: str) -> str:
     """The same for "File name", "file_name" and "fileName"."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", heading).lower())
 
 
-def sense(label: str) -> str:
+def normalise_label(label: str) -> str:
     """Equal for labels that differ in case or spacing, or as 7 does from 07 and 7.0."""
     spaced = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
     plain = INVISIBLE.sub("", spaced)
@@ -52,6 +52,8 @@ def sense(label: str) -> str:
     return number[1] if number else plain
 
 
-def some(names: Iterable[object], most: int = 5) -> str:
+def abbreviate_list(names: Iterable[object], most: int = 5) -> str:
     listed = list(map(str, names))
-    return ", ".join(listed[:most]) + f" and {len(listed) - most:,} more" * (len(listed) > most)
+    return ", ".join(listed[:most]) + (
+        f" and {len(listed) - most:,} more" if len(listed) > most else ""
+    )

@@ -6,10 +6,10 @@ import numpy as np
 
 from repro.data.dataset import Dataset
 from repro.data.folders import matches
-from repro.data.images import Shape, read_images
+from repro.data.images import Size, read_images
 
 
-def read(folder: Path, shape: Shape | None) -> Dataset:
+def read(folder: Path, shape: Size | None) -> Dataset:
     """The photographs' paths or, given `dataset.size`, their RGB pixels at that size."""
     found = [(path, m[1]) for path, m in matches(folder, r"([^/]+)/image_\d{4}\.jpg")]
     paths, classes = zip(*found, strict=True)

@@ -7,7 +7,7 @@ import numpy as np
 from repro.data.arrays import checked_labels, checked_pixels, read_array
 from repro.data.dataset import Dataset
 from repro.data.folders import first_match, matches
-from repro.errors import InputError
+from repro.support.errors import InputError
 
 
 def read(folder: Path) -> Dataset:

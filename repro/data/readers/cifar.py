@@ -7,8 +7,8 @@ import numpy as np
 from repro.data.dataset import Dataset
 from repro.data.folders import first_match, matches
 from repro.data.images import read_images
-from repro.errors import InputError
-from repro.resources import require_memory
+from repro.support.errors import InputError
+from repro.support.resources import require_memory
 
 PIXELS = 3 * 32 * 32
 

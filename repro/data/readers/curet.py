@@ -6,7 +6,7 @@ from pathlib import Path
 from repro.data.dataset import Dataset
 from repro.data.folders import matches
 from repro.data.images import read_images
-from repro.errors import InputError
+from repro.support.errors import InputError
 
 
 def read(folder: Path, leave_out: Sequence[int] = ()) -> Dataset:

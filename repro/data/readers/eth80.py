@@ -6,10 +6,10 @@ import numpy as np
 
 from repro.data.dataset import Dataset
 from repro.data.folders import matches
-from repro.data.images import Shape, enlargement_note, read_images, upright_shape
+from repro.data.images import Size, enlargement_note, read_images, upright_shape
 
 
-def read(folder: Path, shape: Shape) -> Dataset:
+def read(folder: Path, shape: Size) -> Dataset:
     views = matches(folder, r"(([a-z]+)\d+)-\d{3}-\d{3}\.png")
     found = sorted((path.name, path, m[2], m[1]) for path, m in views if path.parent.name != "maps")
     _, paths, classes, objects = zip(*found, strict=True)

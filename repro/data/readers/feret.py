@@ -6,16 +6,14 @@ import numpy as np
 
 from repro.data.dataset import Dataset
 from repro.data.folders import matches
-from repro.data.images import Shape, read_images
-from repro.errors import InputError
+from repro.data.images import Size, read_images
+from repro.support.errors import InputError
 
 NIST = r"(\d{5})(b[a-k])\w*\.(?:tif|pgm|png)(?:\.bz2)?"
 SUBSET = r"FERET-(\d+)/(\d+)\.tif"
 
 
-def read(
-    folder: Path, shape: Shape, poses: dict[str, str], subset_poses: dict[str, int]
-) -> Dataset:
+def read(folder: Path, shape: Size, poses: dict[str, str], subset_poses: dict[str, int]) -> Dataset:
     """Both settings map "front", "left" and "right" to a pose: a NIST code, or a file number."""
     files = {(m[1], m[2].lower()): path for path, m in matches(folder, NIST)}
     setting, chosen = "poses", dict(poses)

@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw
 
 from repro.data.dataset import Dataset
 from repro.data.readers import mnist
-from repro.errors import InputError, unknown
+from repro.support.errors import InputError, unknown
 
 SIDE = 28
 DIGITS = ("basic", "rot", "bg-rand", "bg-img", "bg-img-rot")

@@ -7,8 +7,8 @@ import numpy as np
 from repro.data.dataset import Dataset
 from repro.data.folders import matches
 from repro.data.sources import Settings
-from repro.errors import InputError, unknown
-from repro.resources import require_memory
+from repro.support.errors import InputError, unknown
+from repro.support.resources import require_memory
 
 
 def read(folder: Path, variation: str, sources: list[Settings]) -> Dataset:

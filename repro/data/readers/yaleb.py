@@ -4,10 +4,10 @@ from pathlib import Path
 
 from repro.data.dataset import Dataset
 from repro.data.folders import matches
-from repro.data.images import Shape, enlargement_note, read_images, upright_shape
+from repro.data.images import Size, enlargement_note, read_images, upright_shape
 
 
-def read(folder: Path, shape: Shape) -> Dataset:
+def read(folder: Path, shape: Size) -> Dataset:
     faces = matches(folder, r"(yaleB\d\d)_P00A[-+]\d+E[-+]\d+\.pgm")
     _, paths, subjects = zip(*sorted((path.name, path, m[1]) for path, m in faces), strict=True)
     notes = enlargement_note(upright_shape(paths[0]), shape)

@@ -12,8 +12,8 @@ from repro.report.figures.canvas import (
     new_figure,
     styled,
 )
-from repro.report.results import Results
-from repro.report.summary import summarise
+from repro.results.summary import summarise
+from repro.results.table import Results
 
 DRAWN = ["mean", "margin", "published_mean"]
 AXIS_CHARACTERS = 30  # that fit side by side under the axis

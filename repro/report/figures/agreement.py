@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from repro.report.figures.canvas import Plate, marker_style, new_figure, styled
-from repro.report.results import Results
-from repro.report.summary import summarise
+from repro.results.summary import summarise
+from repro.results.table import Results
 
 
 def agreement_plates(tables: list[Results]) -> Iterator[Plate]:

@@ -14,7 +14,7 @@ from matplotlib.rcsetup import cycler
 from PIL import Image
 
 from repro.experiment.schema import METRICS
-from repro.files import atomic
+from repro.support.files import atomic
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#888888")

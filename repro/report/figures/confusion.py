@@ -3,7 +3,7 @@
 from matplotlib.colors import PowerNorm
 
 from repro.report.figures.canvas import Plate, new_figure, styled
-from repro.report.results import Results
+from repro.results.table import Results
 
 MOST_NAMED_CLASSES = 12
 LONGEST_NAME = 20
@@ -24,7 +24,7 @@ def confusion_plate(results: Results) -> Plate:
     figure.colorbar(image, label="% of the true class", ticks=[0, 1, 5, 25, 50, 100], shrink=0.8)
     named = range(0, len(classes), -(-len(classes) // MOST_NAMED_CLASSES))
     names = [classes[number][:LONGEST_NAME] for number in named]
-    axes.set_xticks(named, names, rotation=90 * (max(map(len, names)) > 2))
+    axes.set_xticks(named, names, rotation=90 if max(map(len, names)) > 2 else 0)
     axes.set_yticks(named, names)
     axes.set(xlabel="Predicted class", ylabel="True class")
     axes.set_title(results.label(row), loc="left")

@@ -9,8 +9,8 @@ import pandas as pd
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from repro.report.figures.canvas import Plate, marker_style, metric_label, new_figure, styled
-from repro.report.results import Results
-from repro.report.summary import summarise
+from repro.results.summary import summarise
+from repro.results.table import Results
 
 PANELS_ACROSS = 3
 LABEL_WIDTH = 20  # characters: a wider legend squeezes the axes
@@ -71,12 +71,12 @@ def _overall(results: Results, means: pd.DataFrame, columns: int) -> Plate:
     figure = new_figure(4.6, max(3.1, 0.2 * len(means)))
     axes = figure.subplots()
     handles = _draw(axes, results, means.sort_values("mean", ascending=False))
-    axes.set_title(f"Mean of {columns} data set{'s' * (columns > 1)}", loc="left")
+    axes.set_title(f"Mean of {columns} data set{'s' if columns > 1 else ''}", loc="left")
     axes.set(xlabel=SECONDS_LABEL, ylabel=metric_label(results.metric))
     figure.legend(
         handles.values(), handles.keys(), loc="outside right upper", fontsize=7.5, handletextpad=0
     )
-    some = f"{columns} of " * (columns < len(results.columns))
+    some = f"{columns} of " if columns < len(results.columns) else ""
     caption = (
         f"{results.definition['title']}: means over {some}its {len(results.columns)} columns, "
         f"geometric for seconds. {FRONT} {_remarks(results)}"
@@ -109,5 +109,9 @@ def _draw(axes: Any, results: Results, points: pd.DataFrame) -> dict[str, Any]:
 def _remarks(results: Results) -> str:
     hollow = "Hollow markers use outside data, and do not compete. "
     hollow *= bool(results.frame.outside_data.any())
-    mixed = "The timings come from different hardware. " * (len(results.gathered("hardware")) > 1)
+    mixed = (
+        "The timings come from different hardware. "
+        if len(results.gathered("hardware")) > 1
+        else ""
+    )
     return hollow + mixed + results.caveat

@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib import colormaps
 
 from repro.report.figures.canvas import Plate, marker_style, new_figure, styled
-from repro.report.results import Results
-from repro.report.spectra import spectra_of
+from repro.results.spectra import spectra_of
+from repro.results.table import Results
 
 
 def diagnostic_plates(results: Results) -> Iterator[Plate]:

@@ -41,6 +41,6 @@ def mistakes_sheet(evaluation: "Evaluation") -> Figure:
         f"{shortened(m.name)}\nis {shortened(m.true, 22)}\ntaken for {shortened(m.predicted, 18)}"
         for m in worst
     ]
-    shown = f"{len(worst)} of " * (len(worst) < count)
+    shown = f"{len(worst)} of " if len(worst) < count else ""
     title = f"{shown}{count:,} mistake(s), the worst first" if worst else "No mistakes"
     return captioned_sheet(np.array([mistake.image for mistake in worst]), captions, title)

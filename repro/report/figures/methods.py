@@ -10,14 +10,14 @@ import numpy as np
 from skimage import data
 from skimage.util import view_as_windows
 
-from repro.baselines.mpcanet import mpca_bank
 from repro.data.images import resize
 from repro.data.readers import digits
-from repro.networks.branch import Branch
-from repro.networks.layer import Layer
-from repro.presets.ccanet import CCANet
-from repro.presets.pcanet import PCANet
-from repro.presets.tfnet import TFNet
+from repro.features.cascade.branch import Branch
+from repro.features.cascade.layer import Layer
+from repro.features.cascade.layer_input import LayerInput
+from repro.features.cascade.learners.mpca import mpca_bank
+from repro.features.cascade.one_view import PCANet, TFNet
+from repro.features.cascade.two_view import CCANet
 from repro.report.figures.canvas import Plate, new_figure, show_tiles, styled
 from repro.views.lbp import lbp
 from repro.views.pixels import unit_range
@@ -55,7 +55,7 @@ def _filters(images: np.ndarray, labels: np.ndarray) -> Plate:
 
 @styled
 def _responses(crops: np.ndarray, pca: Branch, tensor: Branch) -> Plate:
-    moments = Layer(crops, [Branch()], PATCH).moments()
+    moments = LayerInput(crops, [Branch(crops.shape[1:])], PATCH).moments()
     banks = {
         "PCANet": pca.banks[0],
         "TFNet": tensor.banks[0],
@@ -65,7 +65,9 @@ def _responses(crops: np.ndarray, pca: Branch, tensor: Branch) -> Plate:
     figure = new_figure(8, 3.4)
     for axes, (name, bank) in zip(figure.subplots(3), banks.items(), strict=True):
         # Padding makes a frame that would take all the contrast.
-        responses = Branch(banks=(bank,)).maps(cat)[..., 2:-2, 2:-2]
+        responses = Branch(cat.shape[1:], layers=(Layer(len(bank), PATCH, learned=bank),)).maps(
+            cat
+        )[..., 2:-2, 2:-2]
         show_tiles(axes, responses, name, FILTERS[0])
     caption = (
         "After Attn-HybridNet's Figure 1: first-layer responses to a cat (Stefan van der Walt's "

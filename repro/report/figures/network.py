@@ -7,12 +7,13 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from repro.networks.base import Network
-from repro.networks.cascade import Cascade
-from repro.networks.checks import as_images
-from repro.presets.hybridnet import HybridNet
+from repro.estimators.base import Estimator
+from repro.estimators.pipeline import Pipeline
+from repro.features.cascade.network import Cascade
+from repro.features.cascade.one_view import HybridNet
 from repro.report.figures.canvas import new_figure, show_tiles, styled
 from repro.report.figures.sheets import displayable, shortened
+from repro.support.validation import as_images
 
 if TYPE_CHECKING:
     from repro.model.explanation import Explanation
@@ -31,8 +32,9 @@ def branch_names(network: Cascade) -> list[str]:
 
 
 @styled
-def inspection(network: Network, explanations: Sequence["Explanation"]) -> Figure:
+def inspection(estimator: Estimator, explanations: Sequence["Explanation"]) -> Figure:
     """A row an image and, below them, a cascade's filters."""
+    network = estimator.network if isinstance(estimator, Pipeline) else None
     heights, width = [ROW_HEIGHT * len(explanations)], 10
     if isinstance(network, Cascade):
         heights.append(sum(_anatomy_heights(network)))

@@ -67,7 +67,7 @@ def contact_sheet(data: Dataset) -> Figure:
     names = [f"{shortened(data.classes[c])} ({sizes[c]:,})" for c in labels]
     axes.set_yticks(gap + np.arange(len(labels)) * (h + gap) + h / 2, names)
     _bare(axes)
-    shown = f"{len(labels)} of " * (len(labels) < len(sizes))
+    shown = f"{len(labels)} of " if len(labels) < len(sizes) else ""
     axes.set_title(f"{len(data.labels):,} images; {shown}{len(sizes)} classes", loc="left")
     return figure
 

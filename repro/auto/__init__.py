@@ -1,1 +1,0 @@
-"""AutoNet, which chooses its own networks, and the trained rivals that it is measured against."""

@@ -1,1 +1,0 @@
-"""Methods that the papers compare with. Each is a scikit-learn transformer of images."""

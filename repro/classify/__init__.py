@@ -1,1 +1,0 @@
-"""Classifiers on pooled features, or on their inner products."""

@@ -1,1 +1,0 @@
-"""Kernel ridge regression onto the classes: what `KernelRidge` and `AutoNet` solve."""

@@ -1,0 +1,136 @@
+"""HybridNet and attention fusion as one scikit-learn classifier."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, fields
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from repro.features.cascade.one_view import HybridNet
+from repro.features.declaration import estimator
+from repro.heads.attention.head import DIMENSIONS, Attention
+from repro.support.validation import as_images, as_labels, seed_of
+
+
+@estimator
+class AttnHybridNet(ClassifierMixin, BaseEstimator):
+    """A classifier that weighs `HybridNet`'s two branches against each other by attention.
+
+    A token h is a block's histogram, or a pyramid's cell. At each place, the tokens h₁ and h₂ of
+    the two branches are scored and fused,
+
+        eᵢ = wᵀ·tanh(Wᵀ·hᵢ + bᵢ),    fused = Σᵢ softmax(e)ᵢ · hᵢ,
+
+    and the fused tokens feed a softmax layer. The authors have not published this part of their
+    code, so it is a reading of the paper's text.
+
+    Parameters
+    ----------
+    {parameters}
+    dimensions : sequence of int, default=(10, 50, 100, 150, 200, 400)
+        The numbers d of hidden units to choose from, on a validation part of the training images.
+    max_epochs : int, default=15
+        The most epochs. Their number is chosen on the same validation part.
+    learning_rate : float, default=1.5
+        Of the softmax layer, relative to an estimate of the loss's curvature.
+    reading : {"per_place", "even", "per_image", "over_all"}, default="per_place"
+        What the softmax runs over: each place's two tokens, as above; nothing, so that the tokens
+        are averaged; the two branches' mean scores; or all of an image's tokens.
+    min_steps : int, default=100
+        Batches of 32 to train on, within `max_epochs`, before validation may stop the training.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+    choices_ : dict
+        The d and the number of epochs that were chosen, and their ``validation_accuracy`` in
+        percent.
+    network_ : HybridNet
+    {attributes}
+
+    References
+    ----------
+    {hybridnet}
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_digits
+    >>> from repro import AttnHybridNet
+    >>> digits = load_digits()
+    >>> model = AttnHybridNet(patch_size=3, block_size=4, dimensions=(10,))
+    >>> model.fit(digits.images[:200], digits.target[:200]).predict(digits.images[:3])
+    array([0, 1, 2])
+    """
+
+    patch_size: int = 7
+    n_filters: Sequence[int] = (8, 8)
+    block_size: int = 7
+    overlap: float = 0.5
+    _: KW_ONLY
+    blocks: int | None = None
+    pyramid: Sequence[int] | None = None
+    cell_components: int | None = None
+    dimensions: Sequence[int] = DIMENSIONS
+    max_epochs: int = Attention.max_epochs
+    learning_rate: float = Attention.learning_rate
+    reading: str = Attention.reading
+    min_steps: int = Attention.min_steps
+    random_state: Any = 0
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn the filters, then train the attention.
+
+        Parameters
+        ----------
+        X : array-like of shape (n, height, width) or (n, height, width, channels)
+        y : array-like of shape (n,)
+
+        Returns
+        -------
+        self
+        """
+        images, seed = as_images(X), seed_of(self.random_state)
+        labels, settings = as_labels(y, len(images)), self.get_params() | {"random_state": seed}
+        training = {f.name: settings.pop(f.name) for f in fields(Attention) if f.name in settings}
+        network = HybridNet(**settings, random_state=seed).fit(images)
+        attention = Attention(network.pooling_.token_length or 0, **training)
+        self.network_, self.attention_ = network, attention.fit(network.features(images), labels)
+        self.classes_, self.choices_ = attention.classes_, attention.choices_
+        self.filters_, self.image_shape_ = network.filters_, network.image_shape_
+        self.n_features_in_ = network.n_features_in_
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The probability of each class, in the order of `classes_`.
+
+        Parameters
+        ----------
+        X : array-like of images of the size that `fit` saw
+
+        Returns
+        -------
+        probabilities : ndarray of shape (n, n_classes)
+        """
+        check_is_fitted(self)
+        return np.exp(self.attention_.scores(self.network_.features(X)))
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The most probable class of each image.
+
+        Parameters
+        ----------
+        X : array-like of images of the size that `fit` saw
+
+        Returns
+        -------
+        labels : ndarray of shape (n,)
+        """
+        check_is_fitted(self)
+        return self.attention_.predict(self.network_.features(X))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        return tags

@@ -1,0 +1,1 @@
+"""AutoNet, which chooses its own networks."""

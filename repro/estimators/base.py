@@ -1,0 +1,56 @@
+"""What tables, `repro fit` and saved models ask of anything that classifies images."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from repro.heads.base import Scorer
+from repro.support.state import Shape
+
+Needs = dict[str, float]  # bytes, by what takes them
+
+
+@dataclass(frozen=True)
+class Task:
+    """The size of a fit and its test."""
+
+    shape: Shape
+    n_train: int
+    n_test: int
+    n_classes: int
+
+
+class Estimator(Scorer):
+    """From images to class scores. `check` and `memory` answer before anything is computed."""
+
+    def check(self, shape: Shape) -> None:
+        """Refuse settings that cannot work on images of shape (h, w, channels)."""
+
+    def memory(self, task: Task) -> Needs:
+        """The peak of a fit and its test, beyond the images."""
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        raise NotImplementedError
+
+    def scoring_bytes(self, n: int) -> float:
+        """Peak memory of `scores` on `n` images, beyond the fitted arrays."""
+        return 0
+
+    def n_features(self) -> int | None:
+        """Of one image, once fitted. None if there is no such vector."""
+        return None
+
+    def geometry(self) -> dict[str, Any] | None:
+        """The stride and the grid of the fitted network's blocks, if there are any."""
+        return None
+
+    def training_images(self) -> np.ndarray | None:
+        """As `fit` got them, if they are kept."""
+        return None
+
+
+def largest(needs: list[Needs]) -> Needs:
+    """Of stages that run one after another, the one that takes the most."""
+    return max(needs, key=lambda parts: sum(parts.values()))

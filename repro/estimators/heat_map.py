@@ -1,0 +1,51 @@
+"""Where in an image a class's score comes from."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from repro.estimators.pipeline import Pipeline
+from repro.support.resources import slices
+
+IMAGES_AT_ONCE = 64
+
+
+def heat_map(pipeline: Pipeline, image: np.ndarray, column: int) -> tuple[np.ndarray, float] | None:
+    """What each pixel's blocks add to one class's score, and the rest of that score.
+
+    `image` is one image's views, and `column` a column of the scores. For a linear head the rest
+    is its intercept. None if the network's features have no place in the image, or the head does
+    not weigh them one by one.
+    """
+    network, train = pipeline.network, pipeline.training_images()
+
+    def combined(coefficients: np.ndarray) -> np.ndarray:
+        assert train is not None
+        rows, total = np.flatnonzero(coefficients), np.zeros(len(features))
+        for part in (rows[part] for part in slices(len(rows), IMAGES_AT_ONCE)):
+            total += coefficients[part] @ network.features(train[part])
+        return total
+
+    def products() -> np.ndarray:
+        return network.gram(train, image[None]).test[0]
+
+    features = _dense_row(network.features(image[None]))
+    weighed = pipeline.head.contributions(features, column, combined, products)
+    heat = None if weighed is None else network.spread(weighed[0])
+    if weighed is None or heat is None:
+        return None
+    if weighed[1] is not None:
+        return heat, float(weighed[1])
+    return heat, float(pipeline.scores(image[None])[0, column] - heat.sum())
+
+
+def heat_map_bytes(pipeline: Pipeline) -> float:
+    """The training images' features are summed a few at a time, into dense rows."""
+    network, shape, train = pipeline.network, pipeline.parts.shape, pipeline.training_images()
+    at_once = 1 if train is None else min(IMAGES_AT_ONCE, len(train))
+    return network.feature_bytes(shape, at_once) + 40 * network.n_features(shape)
+
+
+def _dense_row(features: Any) -> np.ndarray:
+    return np.asarray(features.toarray() if sparse.issparse(features) else features, float).ravel()

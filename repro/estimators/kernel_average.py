@@ -1,0 +1,142 @@
+"""Ridge regression on the mean of several networks' kernels: what AutoNet chooses."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Self
+
+import numpy as np
+from tqdm import tqdm
+
+from repro.estimators.base import Estimator, Needs, Task
+from repro.estimators.copies import held_out_together
+from repro.estimators.kernel_sources import Source
+from repro.estimators.members import Member, sources_of
+from repro.heads.ridge import fit
+from repro.heads.ridge.blocks import Rows
+from repro.heads.ridge.similarity import Cosines
+from repro.heads.ridge.solution import DualSolution, probabilities
+from repro.support.components import Settings
+from repro.support.errors import InputError
+from repro.support.resources import serial_blas, slices
+from repro.support.state import Arrays, Shape, below, named
+from repro.support.validation import as_images, as_labels
+
+HEADS = ("class-mean", "ridge")  # a tie goes to the first
+UNCALIBRATED_INVERSE_TEMPERATURE = 10.0
+KERNEL_VALUES_AT_ONCE = 2**23
+MOST_IMAGES_AT_ONCE = 2048
+
+
+class KernelAverage(Estimator):
+    """The penalty, the head and the probabilities' temperature are chosen by leave-one-out.
+
+    Parameters
+    ----------
+    members : list of dict
+        Each has the ``size`` that images are brought to, as [height, width]; a ``network`` that
+        needs no labels; its ``kernel``, "rbf" or "linear"; and whether that is ``invariant`` to
+        mirroring.
+    random_state : int
+    """
+
+    storable = True
+    stored = ("classes", "solution", "inverse_temperature")
+    scores_are = "outputs of kernel ridge regression"
+    solution_: DualSolution
+
+    def __init__(self, members: Sequence[Settings] = (), random_state: int = 0) -> None:
+        if not isinstance(members, list | tuple) or not members:
+            raise InputError("classifier.members is empty: list the kernels to average")
+        self.members, self.random_state = list(map(Member.of, members)), random_state
+
+    def check(self, shape: Shape) -> None:
+        self.sources, self._slots = sources_of(self.members, shape[2], self.random_state)
+        for member, (number, _) in zip(self.members, self._slots, strict=True):
+            if member.invariant and self.sources[number].network.n_variants() != 2:
+                raise InputError(
+                    "invariant=true needs features of both: use PatchNet's mirror=true"
+                )
+
+    def memory(self, task: Task) -> Needs:
+        held = sum(source.held_bytes(task.n_train) for source in self.sources)
+        return fitting_needs(held, self.sources, len(self.members), task)
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        images = as_images(X)
+        self.check(images.shape[1:])
+        self.classes_, labels = np.unique(as_labels(y, len(images)), return_inverse=True)
+
+        def kernel_of(rows: Rows, columns: Rows) -> np.ndarray:
+            return self._mean(lambda n, section: self.sources[n].among(section, rows, columns))
+
+        with serial_blas():
+            for source in progress(self.sources, "fitting the networks"):
+                source.fit(images)
+            together = held_out_together(images, groups)
+            self.regression_ = fit.fit_regression(kernel_of, labels, together, fit.PENALTIES, HEADS)
+        validation, self.solution_ = self.regression_.validation, self.regression_.solution
+        self.inverse_temperature_ = (
+            validation.inverse_temperature if validation else UNCALIBRATED_INVERSE_TEMPERATURE
+        )
+        self.choices_ = {
+            "alpha": self.regression_.penalty,
+            "head": self.regression_.head,
+            "expected_accuracy": round(100 * validation.accuracy, 2) if validation else None,
+        }
+        return self
+
+    def _mean(self, cosines_of: Callable[[int, int], Cosines]) -> Any:
+        pairs = zip(self.members, self._slots, strict=True)
+        kernels = (cosines_of(*slot).kernel(one.kernel, one.invariant) for one, slot in pairs)
+        return sum(kernels) / len(self.members)
+
+    def scores(self, X: Any) -> np.ndarray:
+        images = as_images(X)
+
+        def score(part: slice) -> np.ndarray:
+            cosines = [source.against(images[part]) for source in self.sources]
+            return self.solution_(self._mean(lambda n, section: cosines[n][section]))
+
+        parts = slices(len(images), _batch_size(len(self.solution_.dual_coef)))
+        with serial_blas():
+            return np.vstack([score(part) for part in progress(parts, "predicting")])
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray:
+        return probabilities(scores, self.inverse_temperature_)
+
+    def scoring_bytes(self, n: int) -> float:
+        return _working_bytes(self.sources, len(self.members), len(self.solution_.dual_coef), n)
+
+    def n_features(self) -> int:
+        return sum(source.network.n_features(source.shape) for source in self.sources)
+
+    def arrays(self) -> dict[str, Any]:
+        return super().arrays() | named(sources=[source.arrays() for source in self.sources])
+
+    def restore(self, arrays: Arrays, shape: Shape) -> None:
+        self.check(shape)
+        super().restore(arrays, shape)
+        for number, source in enumerate(self.sources):
+            source.restore(below(arrays, f"sources/{number}"), shape)
+        if self.solution_.dual_coef.shape[1] != len(self.classes_):
+            raise ValueError("the solution does not fit its classes")
+
+
+def fitting_needs(held: float, sources: list[Source], n_members: int, task: Task) -> Needs:
+    """Of an average whose fitted sources take `held` bytes."""
+    working = _working_bytes(sources, n_members, task.n_train, task.n_test)
+    solving = fit.fit_bytes(task.n_train, task.n_classes)
+    return {"the kernels": held + max(working, solving) + 16.0 * task.n_test * task.n_classes}
+
+
+def _batch_size(n_train: int) -> int:
+    return min(MOST_IMAGES_AT_ONCE, KERNEL_VALUES_AT_ONCE // n_train)
+
+
+def _working_bytes(sources: list[Source], n_members: int, n_train: int, n_test: int) -> float:
+    batch = min(n_test, _batch_size(n_train))
+    kernels = (8 * n_members + 16) * batch * n_train
+    return kernels + max(source.working_bytes(n_train, batch) for source in sources)
+
+
+def progress(items: Any, what: str) -> Any:
+    return tqdm(items, what, leave=False, delay=1, disable=None)

@@ -1,0 +1,137 @@
+"""One network on images of one size, as cosines between images' centred features."""
+
+from math import prod
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from repro.data.images import resize
+from repro.features.base import Network
+from repro.features.patchnet.network import PatchNet
+from repro.heads.ridge.blocks import Rows
+from repro.heads.ridge.similarity import Cosines, GramNormaliser, Normaliser
+from repro.support.resources import slices
+from repro.support.state import Arrays, Shape, Stateful, below, named
+
+IMAGES_AT_ONCE = 1024
+
+
+class Source(Stateful):
+    """With `n_sections` above 1 the network is a PatchNet, and each grid has cosines of its own."""
+
+    def __init__(self, network: Network, shape: Shape, n_sections: int = 1) -> None:
+        self.network, self.shape, self.n_sections = network, shape, n_sections
+
+    def fit(self, images: np.ndarray) -> Self:
+        raise NotImplementedError
+
+    def among(self, section: int, rows: Rows, columns: Rows) -> Cosines:
+        """Of training images with each other."""
+        raise NotImplementedError
+
+    def against(self, images: np.ndarray) -> list[Cosines]:
+        """Of new images with the training images, for each section."""
+        raise NotImplementedError
+
+    def held_bytes(self, n: int) -> float:
+        """Once it is fitted to `n` images."""
+        raise NotImplementedError
+
+    def working_bytes(self, n: int, n_test: int) -> float:
+        """The peak beyond that."""
+        raise NotImplementedError
+
+    def _resized(self, images: np.ndarray) -> np.ndarray:
+        return resize(images, (self.shape[0], self.shape[1]))
+
+    def arrays(self) -> dict[str, Any]:
+        return super().arrays() | named(network=self.network.arrays())
+
+    def restore(self, arrays: Arrays, shape: Shape) -> None:
+        super().restore(arrays, self.shape)
+        self.network.restore(below(arrays, "network"), self.shape)
+
+
+class FeatureSource(Source):
+    """Keeps the training images' features."""
+
+    stored = ("train", "normalisers")
+    train_: list[np.ndarray]
+    normalisers_: list[Normaliser]
+
+    def fit(self, images: np.ndarray) -> Self:
+        images, mirrored = self._resized(images), self.network.n_variants() == 2
+        self.network.fit(images)
+        self.train_ = self._sections(images)
+        self.normalisers_ = [Normaliser.fit(features, mirrored) for features in self.train_]
+        for normaliser, features in zip(self.normalisers_, self.train_, strict=True):
+            normaliser(features, overwrite=True)
+        return self
+
+    def _sections(self, images: np.ndarray) -> list[np.ndarray]:
+        n, variants, ends = len(images), self.network.n_variants() or 1, []
+        if self.n_sections > 1 and isinstance(self.network, PatchNet):
+            ends = np.cumsum([grid.scaler.width for grid in self.network.grids_])[:-1].tolist()
+        outs: list[np.ndarray] = []
+        for part in slices(n, IMAGES_AT_ONCE):
+            features = self.network.features(images[part])
+            features = features.toarray() if sparse.issparse(features) else features
+            sections = np.split(features.reshape(len(features), variants, -1), ends, axis=2)
+            outs = outs or [np.empty((n, *own.shape[1:]), np.float32) for own in sections]
+            for out, own in zip(outs, sections, strict=True):
+                out[part] = own
+        return [out.reshape(n, -1) for out in outs]
+
+    def among(self, section: int, rows: Rows, columns: Rows) -> Cosines:
+        train = self.train_[section]
+        return self.normalisers_[section].cosines(train[rows], train[columns])
+
+    def against(self, images: np.ndarray) -> list[Cosines]:
+        sections = self._sections(self._resized(images)), self.normalisers_, self.train_
+        return [
+            normaliser.cosines(normaliser(features, overwrite=True), train)
+            for features, normaliser, train in zip(*sections, strict=True)
+        ]
+
+    def held_bytes(self, n: int) -> float:
+        return 4 * n * self.network.n_features(self.shape)
+
+    def working_bytes(self, n: int, n_test: int) -> float:
+        most = max(n, n_test)
+        features = self.network.feature_bytes(self.shape, min(most, IMAGES_AT_ONCE))
+        tested = features + self.held_bytes(n_test)
+        return 12 * prod(self.shape) * most + max(self.network.fit_bytes(self.shape, n), tested)
+
+
+class GramSource(Source):
+    """Keeps the training images themselves, which are far smaller than a cascade's histograms."""
+
+    stored = ("train", "centring")
+    centring_: GramNormaliser
+
+    def fit(self, images: np.ndarray) -> Self:
+        self.train_ = train = self._resized(images)
+        gram = self.network.fit(train).gram(train, train[:1], with_train=True)
+        assert gram.train is not None
+        self.centring_ = GramNormaliser.fit(gram)
+        self._cosines = self.centring_.cosines(gram.train, gram.squares).even
+        return self
+
+    def among(self, section: int, rows: Rows, columns: Rows) -> Cosines:
+        return Cosines(self._cosines[rows][:, columns])
+
+    def against(self, images: np.ndarray) -> list[Cosines]:
+        images = self._resized(images)
+        products = self.network.gram(self.train_, images).test
+        return [self.centring_.cosines(products, self.network.squares(images))]
+
+    def held_bytes(self, n: int) -> float:
+        return 4 * n * (n + prod(self.shape))
+
+    def working_bytes(self, n: int, n_test: int) -> float:
+        return max(
+            self.network.fit_bytes(self.shape, n),
+            self.network.gram_bytes(self.shape, n, 1, True) + 8 * n * n,
+            self.network.gram_bytes(self.shape, n, n_test, False) + 8 * n * n_test,
+        )

@@ -1,0 +1,1 @@
+"""From images to features, or to their inner products."""

@@ -1,0 +1,1 @@
+"""The papers' networks: layers of filters, hashed and pooled over blocks."""

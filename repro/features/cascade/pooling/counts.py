@@ -1,0 +1,123 @@
+"""Block histograms of the code maps, each count replaced by what it is worth."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from repro.features.cascade.pooling.base import (
+    Branches,
+    LastLayer,
+    Pooling,
+    check_hashable,
+    stack_rows,
+)
+from repro.features.cascade.pooling.blocks import Blocks
+from repro.features.cascade.pooling.count_gram import CountGram, least_bytes
+from repro.features.gram import Gram
+from repro.kernels.pooling import pool_sparse
+from repro.support import resources
+from repro.support.errors import InputError, unknown
+
+POOLINGS = ("histogram", "entropy", "surprisal")
+LARGEST_VALUE = 1e12  # its square, summed over an image's blocks, must fit in float32
+
+
+def count_values(pooling: Any, side: int, bins: int) -> tuple[np.ndarray, float]:
+    """A bin that holds c of a block's pixels is worth `scale · values[c]`; an empty bin, 0.
+
+    Histograms keep their scale apart, so that inner products of counts stay exact integers.
+    """
+    counts = np.arange(side * side + 1)
+    share = counts[1:] / side**2
+    if callable(pooling):
+        values = _own_values(pooling, counts / side**2)
+    elif not isinstance(pooling, str) or pooling not in POOLINGS:
+        raise unknown("pooling", pooling, POOLINGS)
+    elif pooling == "histogram":
+        return counts.astype(np.float32), bins / side**2
+    else:
+        values = -share * np.log2(share) if pooling == "entropy" else -np.log(share)
+    return np.append(0, values).astype(np.float32), 1.0
+
+
+def _own_values(function: Callable[[Any], Any], shares: np.ndarray) -> np.ndarray:
+    """Of every share but 0, where a function such as −log p may be undefined."""
+    with np.errstate(all="ignore"):
+        try:
+            given = np.asarray(function(shares.copy()), float)
+        except (TypeError, ValueError):  # written for one number, as with math.log or an `if`
+            given = np.array([0, *map(function, shares[1:])], float)
+    if given.shape != shares.shape or not (np.abs(given[1:]) < LARGEST_VALUE).all():
+        raise InputError(
+            "a pooling function must give one finite number for each share from above 0 to 1"
+        )
+    if np.isfinite(given[0]) and abs(given[0]) > 1e-6 * np.abs(given).max():
+        raise InputError(
+            f"the pooling function gives {given[0]:g} for a share of 0, but an empty bin is "
+            "always worth 0: subtract that from it"
+        )
+    return given[1:]
+
+
+@dataclass(frozen=True)
+class Counts(Pooling):
+    """Features are ordered by branch, code map, block and bin."""
+
+    values: np.ndarray
+    scale: float
+
+    has_direct_gram = True
+
+    @classmethod
+    def of(cls, last: LastLayer, blocks: Blocks, pooling: Any) -> "Counts":
+        check_hashable(last)
+        return cls(last, blocks, *count_values(pooling, blocks.side, 2**last.n_filters))
+
+    @property
+    def width(self) -> int:
+        return self.n_code_maps * len(self.blocks) * self.bins
+
+    @property
+    def token_length(self) -> int:
+        return self.bins
+
+    def features(self, branches: Branches, images: np.ndarray) -> sparse.csr_matrix:
+        corners, values = self.blocks.corners, self.values * np.float32(self.scale)
+
+        def pool(tile: slice) -> tuple[np.ndarray, ...]:
+            codes = np.hstack([branch.codes(images[tile]) for branch in branches])
+            return pool_sparse(codes, corners, self.blocks.side, self.bins, values)
+
+        tiles = resources.slices(len(images), self.images_at_once(self.n_code_maps))
+        return stack_rows(resources.in_threads(pool, tiles), self.width)
+
+    def _gram(self, branches: Branches) -> CountGram:
+        return CountGram(branches, self.blocks, self.values, self.scale)
+
+    def gram(
+        self, branches: Branches, train: np.ndarray, test: np.ndarray, with_train: bool
+    ) -> Gram:
+        return self._gram(branches).exact(train, test, with_train)
+
+    def nearest_labels(
+        self, branches: Branches, train: np.ndarray, labels: np.ndarray, test: np.ndarray
+    ) -> np.ndarray:
+        return self._gram(branches).nearest_labels(train, labels, test)
+
+    def block_totals(self, by_feature: np.ndarray) -> np.ndarray:
+        return by_feature.reshape(-1, len(self.blocks), self.bins).sum(axis=(0, 2))
+
+    def feature_bytes(self, n: int) -> float:
+        """As if no code occurred twice in a block; real images need about half."""
+        entries = self.n_code_maps * len(self.blocks) * min(self.bins, self.blocks.side**2)
+        in_flight = min(
+            n, (resources.current().threads + 1) * self.images_at_once(self.n_code_maps)
+        )
+        return 8.0 * entries * (n + in_flight) + self.filtering_bytes(self.n_code_maps, n)
+
+    def gram_bytes(self, n_train: int, n_test: int, with_train: bool) -> float:
+        own = least_bytes(self.blocks, self.bins, n_train, n_test, with_train)
+        return own + self.filtering_bytes(self.last.n_maps, n_train + n_test)

@@ -1,0 +1,1 @@
+"""The features that the papers compare with: projections, factorisations, HOG and LBP."""

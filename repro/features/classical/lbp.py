@@ -1,0 +1,65 @@
+"""Histograms of local binary patterns (Ojala et al.): a rival that learns nothing."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from skimage.feature import local_binary_pattern
+
+from repro.features.base import Network
+from repro.support.errors import require_integers
+from repro.support.state import Shape
+from repro.views.pixels import grey
+
+NEIGHBOURS, PATTERNS = 8, 59  # 58 uniform ones, and one for all others
+
+
+class LBP(Network):
+    """Uniform patterns of the grey image, counted in each cell of some grids.
+
+    A feature is the square root of a pattern's share of its cell.
+
+    Parameters
+    ----------
+    radii : sequence of int, default=(1, 2)
+    grids : sequence of int, default=(1, 2, 4)
+        Cells a side. Coarse grids suit textures, and fine ones faces.
+    """
+
+    storable, stored = True, ("radii", "grids")
+
+    def __init__(self, radii: Sequence[int] = (1, 2), grids: Sequence[int] = (1, 2, 4)) -> None:
+        self.radii = radii
+        self.grids = grids
+
+    def check(self, shape: Shape) -> None:
+        require_integers("radii", self.radii, "list them, as in [1,2]", min(shape[:2]))
+        require_integers("grids", self.grids, "list them, as in [1,2,4]", min(shape[:2]))
+
+    def n_features(self, shape: Shape) -> int:
+        return len(self.radii) * sum(int(side) ** 2 for side in self.grids) * PATTERNS
+
+    def _fit(self, images: np.ndarray, y: Any) -> None:
+        self.radii_, self.grids_ = np.array(self.radii, int), np.array(self.grids, int)
+
+    def _features(self, images: np.ndarray) -> np.ndarray:
+        h, w = images.shape[1:3]
+        cells_of_grids = [
+            np.add.outer(np.arange(h) * side // h * side, np.arange(w) * side // w).ravel()
+            for side in self.grids_
+        ]
+
+        def describe(image: np.ndarray) -> np.ndarray:
+            shares = []
+            for radius in self.radii_:
+                codes = local_binary_pattern(image, NEIGHBOURS, radius, "nri_uniform").astype(int)
+                for cells in cells_of_grids:
+                    bins = cells * PATTERNS + codes.ravel()
+                    counts = np.bincount(bins, minlength=(cells[-1] + 1) * PATTERNS)
+                    counts = counts.reshape(-1, PATTERNS)
+                    shares.append(counts / counts.sum(axis=1, keepdims=True))
+            return np.sqrt(np.vstack(shares), dtype=np.float32).ravel()
+
+        with warnings.catch_warnings(action="ignore"):  # scikit-image warns of any float image
+            return np.array([describe(image) for image in grey(images)])

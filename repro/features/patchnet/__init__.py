@@ -1,0 +1,1 @@
+"""PatchNet and K-means (tri): one wide layer, with real-valued pooling."""

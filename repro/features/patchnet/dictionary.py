@@ -1,0 +1,65 @@
+"""A wide bank from a sample of patches: normalise their contrast, whiten them, and cluster them."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import linalg, sparse
+
+from repro.support.resources import in_threads, slices
+
+ROUNDS = 10
+PATCHES_AT_ONCE = 2048
+
+
+def sample_patches(
+    images: np.ndarray, k: int, count: int, variance_floor: float, rng: np.random.Generator
+) -> np.ndarray:
+    """(count, k·k·channels), each less its mean and over sqrt(its variance + `variance_floor`)."""
+    windows = sliding_window_view(images, (k, k), axis=(1, 2))
+    chosen = windows[tuple(rng.integers(size, size=count) for size in windows.shape[:3])]
+    patches = np.moveaxis(chosen, 1, 3).reshape(count, -1).astype(float)
+    patches -= patches.mean(axis=1, keepdims=True)
+    return patches / np.sqrt(patches.var(axis=1, ddof=1, keepdims=True) + variance_floor)
+
+
+def zca(patches: np.ndarray, epsilon: float) -> np.ndarray:
+    """The whitening (covariance + ε)^−½ · (p − mean) as a matrix, with its offset last."""
+    variances, axes = linalg.eigh(np.cov(patches, rowvar=False))
+    matrix = axes / np.sqrt(np.maximum(variances, 0) + epsilon) @ axes.T
+    return np.column_stack([matrix, -matrix @ patches.mean(axis=0)])
+
+
+def kmeans(points: np.ndarray, count: int, spherical: bool, rng: np.random.Generator) -> np.ndarray:
+    """Lloyd's rounds from randomly chosen points. A centroid without points stays where it is.
+
+    Spherical k-means (Coates and Ng) finds unit directions instead, and p counts as much as −p.
+    scikit-learn has no such form, and its sums depend on the number of threads.
+    """
+    points = points.astype(np.float32)
+    centroids = points[rng.choice(len(points), count, replace=count > len(points))]
+    if spherical:
+        centroids = _unit(centroids + 1e-3 * rng.standard_normal(centroids.shape, np.float32))
+
+    def assign(part: slice) -> tuple[np.ndarray, np.ndarray]:
+        products = points[part] @ centroids.T
+        if spherical:
+            nearest = np.abs(products).argmax(axis=1)
+            return nearest, products[np.arange(len(nearest)), nearest]
+        products -= np.sum(centroids**2, axis=1) / 2
+        return products.argmax(axis=1), np.ones(len(products), np.float32)
+
+    for _ in range(ROUNDS):
+        parts = in_threads(assign, slices(len(points), PATCHES_AT_ONCE))
+        nearest, weights = map(np.concatenate, zip(*parts, strict=True))
+        members = sparse.csr_array(
+            (weights, (nearest, np.arange(len(points)))), (count, len(points))
+        )
+        if spherical:
+            centroids = _unit(members @ points + centroids)
+        else:
+            sizes = members.sum(axis=1)[:, None]
+            centroids = np.where(sizes > 0, members @ points / np.maximum(sizes, 1), centroids)
+    return centroids
+
+
+def _unit(rows: np.ndarray) -> np.ndarray:
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True)

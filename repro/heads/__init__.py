@@ -1,0 +1,1 @@
+"""From features, or their inner products, to class scores."""

@@ -1,0 +1,1 @@
+"""Attention fusion, and its controls."""

@@ -1,0 +1,30 @@
+"""How well attention's fused features separate the classes, apart from its softmax layer."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from repro.features.gram import Gram
+from repro.heads.attention.head import Attention
+from repro.heads.nearest import NearestNeighbour
+
+
+class FusedNearest(Attention):
+    """Trains the attention as usual, and then classifies its fused vectors by 1-NN."""
+
+    storable = False
+
+    def fit_bytes(self, n: int, n_features: int, n_classes: int, dense: bool) -> float:
+        fused = 4 * n * n_features + Gram.bytes_of_features(n_features, n, min(n, 2048), False)
+        return super().fit_bytes(n, n_features, n_classes, dense) + fused
+
+    def fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
+        self.fused_ = super().fit(X, y).fuse(X)
+        self.nearest_ = NearestNeighbour().fit_gram(self._gram(X[:1]), y)
+        return self
+
+    def _gram(self, X: Any) -> Gram:
+        return Gram.of_features(self.fused_, self.fuse(X), with_train=False)
+
+    def scores(self, X: Any) -> np.ndarray:
+        return self.nearest_.scores_gram(self._gram(X))

@@ -1,0 +1,129 @@
+"""All that an estimator asks of a head."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from repro.features.base import Network
+from repro.features.gram import Gram
+from repro.support.errors import InputError
+from repro.support.state import Shape, Stateful
+
+Combined = Callable[[np.ndarray], np.ndarray]  # Σ coefficient · features, over the training samples
+Products = Callable[[], np.ndarray]  # of one sample with the training samples
+Contributions = tuple[np.ndarray, float | None] | None
+
+
+class Scorer(Stateful):
+    """Scores are (n, len(classes_)), and the first largest one names the predicted class."""
+
+    scores_are = "outputs of a linear classifier"
+    classes_: np.ndarray
+    choices_: dict[str, Any]  # only if `fit` chooses something
+
+    def scores(self, X: Any) -> np.ndarray:
+        raise NotImplementedError
+
+    def probabilities(self, scores: np.ndarray) -> np.ndarray | None:
+        """None unless the scores stand for probabilities."""
+        return None
+
+    def labels_of(self, scores: np.ndarray) -> np.ndarray:
+        return self.classes_[scores.argmax(axis=1)]
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The class of each sample."""
+        return self.labels_of(self.scores(X))
+
+
+class Head(Scorer):
+    """A subclass writes `fit` and `scores`, for features, or the pair for inner products, or both.
+
+    `groups` are those of the training samples, which a head's own folds may keep whole.
+    """
+
+    needs_train_gram: ClassVar[bool] = True  # or only the test images' products and the squares
+    needs_test_squares: ClassVar[bool] = False  # in the `Gram` that `scores_gram` gets
+    predicts_nearest_label: ClassVar[bool] = False  # which a network can find without scores
+    fits_compact_features: ClassVar[bool] = False  # `fit` takes `Network.compact_features`
+
+    def check(self, network: Network, shape: Shape) -> None:
+        """Refuse a network whose features this head cannot read."""
+
+    def uses_gram(self, n_train: int, is_direct: bool) -> bool:
+        """`is_direct` if the network has inner products for less than its features."""
+        return False
+
+    def fit_bytes(self, n: int, n_features: int, n_classes: int, dense: bool) -> float:
+        """Peak memory beyond the features or the Gram matrix that it is given."""
+        return 8.0 * n_features * n_classes
+
+    def scoring_bytes(self, n: int) -> float:
+        """Peak memory of `scores`, beyond the fitted arrays and the features."""
+        return 0
+
+    def fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
+        raise NotImplementedError
+
+    def fit_gram(self, gram: Gram, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
+        raise NotImplementedError
+
+    def scores_gram(self, gram: Gram) -> np.ndarray:
+        """Of the samples whose products with the training samples are `gram.test`."""
+        raise NotImplementedError
+
+    def contributions(
+        self, x: np.ndarray, column: int, combined: Combined, products: Products
+    ) -> Contributions:
+        """What each feature of one sample adds to a class's score, and the intercept if the
+        score is their sum plus that."""
+        return None
+
+    def predict_gram(self, gram: Gram) -> np.ndarray:
+        return self.labels_of(self.scores_gram(gram))
+
+
+class DualHead(Head):
+    """A linear classifier whose weights are a combination of the training samples."""
+
+    storable = True
+    stored: ClassVar[tuple[str, ...]] = ("classes", "dual_coef", "intercept")
+    dual_coef_: np.ndarray  # (n_train, classes)
+    intercept_: np.ndarray
+
+    def uses_gram(self, n_train: int, is_direct: bool) -> bool:
+        return True
+
+    def scores_gram(self, gram: Gram) -> np.ndarray:
+        return gram.test @ self.dual_coef_ + self.intercept_
+
+    def contributions(
+        self, x: np.ndarray, column: int, combined: Combined, products: Products
+    ) -> Contributions:
+        return x * combined(self.dual_coef_[:, column]), self.intercept_[column]
+
+    def _signs(self, y: np.ndarray) -> np.ndarray:
+        self.classes_ = np.unique(y)
+        return np.where(y[:, None] == self.classes_, 1.0, -1.0)
+
+
+class ForeignHead(Head):
+    """Any object with `fit` and `predict`. Its scores only mark the class that it predicts."""
+
+    def __init__(self, classifier: Any) -> None:
+        self.classifier = classifier
+
+    def fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
+        self.classifier.fit(X, y)
+        self.classes_, self.choices_ = np.unique(y), getattr(self.classifier, "choices_", {})
+        return self
+
+    def scores(self, X: Any) -> np.ndarray:
+        predicted = np.ravel(self.classifier.predict(X))
+        if len(predicted) != X.shape[0] or not np.isin(predicted, self.classes_).all():
+            raise InputError(
+                f"{type(self.classifier).__name__}.predict must give one of the training labels "
+                "for each image"
+            )
+        return (predicted[:, None] == self.classes_).astype(np.float32)

@@ -1,0 +1,1 @@
+"""Ridge regression onto the classes, linear and with kernels."""

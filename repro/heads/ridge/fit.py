@@ -1,0 +1,107 @@
+"""Fit a regression of any size, choosing its penalty and head on held-out samples."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from repro.heads.folds import stratified_subsample
+from repro.heads.ridge import blocks
+from repro.heads.ridge.blocks import BlockKernel, KernelOf, whole_kernel
+from repro.heads.ridge.held_out import ExactRidge
+from repro.heads.ridge.solution import DualSolution, Validation, judgeable, one_hot
+from repro.support import resources
+
+MOST_EXACT = 4000  # samples; an eigendecomposition of more takes longer than all else
+USUAL_PENALTY = 0.01
+PENALTIES = (USUAL_PENALTY, 0.001, 0.1, 1.0)  # a tie goes to the first
+HELD_OUT_SHARE = 0.1  # of a set that is too large for leave-one-out
+SPARE_SHARE = 0.8  # of the memory that is left above `fit_bytes`, for kernel blocks
+THREAD_BYTES = 16 * 4 * blocks.BLOCK**2
+
+
+@dataclass(frozen=True)
+class Regression:
+    solution: DualSolution
+    penalty: float
+    head: str
+    validation: Validation | None  # None if no sample could be held out, or none was asked for
+
+
+def fit_bytes(n: int, n_classes: int) -> int:
+    """The least that `fit_regression` needs, beside the features."""
+    solver = (
+        24 * n * n + 80 * n * n_classes if n <= MOST_EXACT else blocks.least_bytes(n, n_classes)
+    )
+    return solver + THREAD_BYTES * min(n, blocks.BLOCK) ** 2 // blocks.BLOCK**2
+
+
+def fit_regression(
+    kernel_of: KernelOf,
+    labels: np.ndarray,
+    groups: np.ndarray,
+    penalties: tuple[float, ...],
+    heads: tuple[str, ...],
+    validate: bool = True,
+) -> Regression:
+    """The penalty and head of least held-out log loss. Labels and groups count from 0.
+
+    Above `MOST_EXACT` samples these are chosen on a part.
+    """
+    n, targets = len(labels), one_hot(labels, labels.max() + 1)
+    if n <= MOST_EXACT:
+        kernel = whole_kernel(kernel_of, n)
+        return _exact(kernel, targets, labels, groups, penalties, heads)
+    penalty, head = penalties[0], heads[0]
+    if len(penalties) * len(heads) > 1:
+        part = stratified_subsample(labels, groups, MOST_EXACT // 2, np.random.default_rng(0))
+        kernel = kernel_of(part, part)
+        trial = _exact(kernel, targets[part], labels[part], groups[part], penalties, heads)
+        penalty, head = trial.penalty, trial.head
+        del kernel
+    limits = resources.current()
+    spare = SPARE_SHARE * limits.memory - (limits.threads - 1) * THREAD_BYTES
+    matrix, validation = BlockKernel(kernel_of, n, spare), None
+    if validate:
+        held = _held_out_groups(groups)
+        judged = held & np.isin(labels, labels[~held])
+        if judged.any():
+            without = matrix.solve(targets, penalty, ~held)
+            without = without.with_head(head, targets * ~held[:, None], penalty)
+            scores = matrix.times(without.dual_coef) + without.intercept
+            validation = Validation.of(scores[judged], labels[judged])
+    solution = matrix.solve(targets, penalty).with_head(head, targets, penalty)
+    return Regression(solution, penalty, head, validation)
+
+
+def _exact(
+    kernel: np.ndarray,
+    targets: np.ndarray,
+    labels: np.ndarray,
+    groups: np.ndarray,
+    penalties: tuple[float, ...],
+    heads: tuple[str, ...],
+) -> Regression:
+    judged, tried = judgeable(labels, groups), []
+    if len(penalties) == 1 or not judged.any():
+        path = iter([ExactRidge.by_cholesky(kernel, targets, penalties[0])])
+    else:
+        path = ExactRidge.path(kernel, targets, penalties)
+    for ridge in path:
+        solution, penalty = ridge.solution(), ridge.penalty
+        if not judged.any():
+            return Regression(
+                solution.with_head(heads[0], targets, penalty), penalty, heads[0], None
+            )
+        for head, scores in zip(heads, ridge.held_out_scores(groups, heads), strict=True):
+            validation = Validation.of(scores[judged], labels[judged])
+            fitted = Regression(
+                solution.with_head(head, targets, penalty), penalty, head, validation
+            )
+            tried.append((validation.log_loss, fitted))
+    return min(tried, key=lambda pair: pair[0])[1]
+
+
+def _held_out_groups(groups: np.ndarray) -> np.ndarray:
+    order = np.random.default_rng(0).permutation(groups.max() + 1)
+    reached = np.cumsum(np.bincount(groups)[order])
+    return np.isin(groups, order[: 1 + np.searchsorted(reached, HELD_OUT_SHARE * len(groups))])

@@ -1,0 +1,120 @@
+"""Kernels on unit-length features, which can be made blind to mirroring at no extra cost.
+
+Mirrored features are [φ(x), φ(mirror of x)]. They are kept as the halves' sum and difference: the
+even part, which a mirror leaves alone, and the odd part, whose sign it turns. Two images then have
+the cosine even + odd, and one has the cosine even − odd with the other's mirror image.
+"""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from repro.features.gram import PANEL, Gram
+from repro.support.resources import slices
+
+KERNELS = ("linear", "rbf")
+ROWS_AT_ONCE = 1024
+
+
+@dataclass(frozen=True)
+class Cosines:
+    even: np.ndarray
+    odd: np.ndarray | None = None
+
+    def kernel(self, kind: str, mirror: bool = False) -> np.ndarray:
+        """The cosine c, or exp(c − 1). With `mirror`, its mean over an image and its mirror image.
+
+        Regression with that mean equals training on both, yet an image and its copy are one sample,
+        so they cannot fall on different sides of a fold.
+        """
+        cosines = self.even if self.odd is None or mirror else self.even + self.odd
+        if kind == "linear":
+            return cosines
+        values = np.exp(cosines - 1)
+        if mirror and self.odd is not None:
+            values *= np.cosh(self.odd)
+        return values
+
+
+@dataclass(frozen=True)
+class Normaliser:
+    """Centres features, unless `mean` is empty, and scales them to unit length."""
+
+    mean: np.ndarray
+    mirrored: bool
+
+    @classmethod
+    def fit(cls, features: Any, mirrored: bool, centre: bool = True) -> Self:
+        if not centre:
+            return cls(np.zeros(0, np.float32), mirrored)
+        mean = np.ravel(features.mean(axis=0, dtype=float)).astype(np.float32)
+        return cls(np.tile(mean.reshape(2, -1).mean(axis=0), 2) if mirrored else mean, mirrored)
+
+    def __call__(self, features: Any, overwrite: bool = False) -> Any:
+        if sparse.issparse(features) and self.mean.size:
+            features = features.toarray()
+        if sparse.issparse(features):
+            rows = sparse.csr_array(features, dtype=np.float32)
+            if self.mirrored:
+                plain, flipped = _halves(rows)
+                rows = sparse.hstack([plain + flipped, plain - flipped], format="csr")
+            lengths = np.sqrt(rows.power(2).sum(axis=1))
+            return sparse.diags_array(1 / np.where(lengths > 0, lengths, 1)) @ rows
+        out = features if overwrite else np.empty(features.shape, np.float32)
+        for part in slices(len(out), ROWS_AT_ONCE):
+            rows = features[part] - self.mean if self.mean.size else features[part]
+            if self.mirrored:
+                plain, flipped = _halves(rows)
+                rows = np.hstack([plain + flipped, plain - flipped])
+            lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+            out[part] = rows / np.where(lengths > 0, lengths, 1)
+        return out
+
+    def cosines(self, a: Any, b: Any) -> Cosines:
+        """Between the rows of two results of this call."""
+        if self.mirrored:
+            return Cosines(*map(_products, _halves(a), _halves(b)))
+        return Cosines(_products(a, b))
+
+
+@dataclass(frozen=True)
+class GramNormaliser:
+    """What `Normaliser` does, from inner products alone: the features are never made."""
+
+    means: np.ndarray  # of each training sample's products with all of them
+    squares: np.ndarray
+
+    @classmethod
+    def fit(cls, gram: Gram) -> Self:
+        assert gram.train is not None
+        return cls(gram.train.mean(axis=0), gram.squares.copy())
+
+    def cosines(self, products: np.ndarray, squares: np.ndarray) -> Cosines:
+        """Of samples with these `squares`, from their products with the training samples."""
+        means, overall = products.mean(axis=1), self.means.mean()
+
+        def lengths(squares: np.ndarray, means: np.ndarray) -> np.ndarray:
+            # The floor is above the products' rounding, which matters if all images are alike.
+            return np.sqrt(np.maximum(squares - 2 * means + overall, 1e-3 * overall or 1))
+
+        centred = products - means[:, None]
+        centred -= self.means - overall
+        centred /= lengths(squares, means)[:, None]
+        centred /= lengths(self.squares, self.means)
+        return Cosines(centred.astype(np.float32))
+
+
+def _halves(rows: Any) -> tuple[Any, Any]:
+    half = rows.shape[1] // 2
+    return rows[:, :half], rows[:, half:]
+
+
+def _products(a: Any, b: Any) -> np.ndarray:
+    if not (sparse.issparse(a) and sparse.issparse(b)):
+        return np.asarray(a @ b.T)
+    a, b, out = a.tocsc(), b.tocsc(), np.zeros((a.shape[0], b.shape[0]), np.float32)
+    for columns in slices(a.shape[1], PANEL):
+        out += a[:, columns].toarray() @ b[:, columns].toarray().T
+    return out

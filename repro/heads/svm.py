@@ -1,0 +1,136 @@
+"""The linear SVM that the papers take from liblinear: squared hinge, one against rest, no bias."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_array
+from sklearn.utils.extmath import row_norms
+
+from repro.features.gram import Gram
+from repro.heads.base import Combined, Contributions, DualHead, Products
+from repro.heads.folds import stratified_folds, stratified_subsample
+from repro.kernels.scaled_counts import ScaledCounts
+from repro.kernels.svm import solve, solver_bytes
+from repro.support.errors import InputError, require_positive
+from repro.support.validation import group_numbers
+
+MOST_EPOCHS = 1000  # as liblinear
+MOST_GRAM_SAMPLES = 4000  # beyond this the solver is faster on the features themselves
+MOST_VALIDATED_SAMPLES = 2000
+# Candidates for C times the samples' mean squared length, which is free of the features' scale.
+RELATIVE_PENALTIES = (1, 10, 100, 1000, 10_000)
+
+
+@dataclass
+class LinearSVM(DualHead):
+    """Works on a Gram matrix, or, for many samples, on explicit features without copying them.
+
+    With `C=None`, 5-fold cross-validation chooses C, on 2,000 of the samples if there are more.
+    """
+
+    C: float | None = 1.0
+    tolerance: float = 0.1
+    random_state: int = 0
+
+    stored = ("classes", "dual_coef", "intercept", "coef")
+    fits_compact_features = True
+
+    def __post_init__(self) -> None:
+        if self.C is not None:
+            self.C = require_positive("classifier.C", self.C)
+        self.tolerance = require_positive("classifier.tolerance", self.tolerance)
+
+    def uses_gram(self, n_train: int, is_direct: bool) -> bool:
+        return n_train <= MOST_GRAM_SAMPLES
+
+    def fit_bytes(self, n: int, n_features: int, n_classes: int, dense: bool) -> float:
+        by_gram = n <= MOST_GRAM_SAMPLES
+        needed = solver_bytes(n if by_gram else n_features, n_classes) + 32.0 * n * n_classes
+        if by_gram:
+            needed += 4 * n * n  # in single precision
+        if self.C is None:
+            validated = min(n, MOST_VALIDATED_SAMPLES)
+            needed += validated * (24 * validated + (0 if by_gram else 4 * n_features))
+        return needed
+
+    def fit_gram(self, gram: Gram, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
+        square = gram.train
+        assert square is not None
+        C = self.C or self._choose_C(lambda rows: square[np.ix_(rows, rows)], y, groups)
+        self.dual_coef_ = self._solve(square, square.diagonal(), y, C, is_gram=True).astype(float)
+        self.intercept_ = np.zeros(len(self.classes_))
+        return self
+
+    def fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
+        if isinstance(X, ScaledCounts):
+            squares = np.concatenate([row_norms(X[b], squared=True) for b in X.batches(len(y))])
+        else:
+            X = _as_features(X)
+            if sparse.issparse(X) and not X.has_canonical_format:
+                X = X.copy()
+                X.sum_duplicates()  # or the rows' norms would be wrong
+            squares = row_norms(X, squared=True)
+        C = self.C or self._choose_C(lambda rows: Gram.of_features(X[rows], X[:1]).train, y, groups)
+        self.coef_ = self._solve(X, squares, y, C)
+        return self
+
+    def _choose_C(self, gram_of: Callable[[np.ndarray], Any], y: np.ndarray, groups: Any) -> float:
+        """C rises tenfold until the accuracy falls: larger ones only take longer to solve."""
+        labels, groups = np.unique(y, return_inverse=True)[1], group_numbers(groups, len(y))
+        rng = np.random.default_rng(self.random_state)
+        rows = stratified_subsample(labels, groups, MOST_VALIDATED_SAMPLES, rng)
+        square, labels = gram_of(rows), labels[rows]
+        folds = list(stratified_folds(labels, self.random_state, groups[rows]))
+        signs = np.where(labels[:, None] == np.arange(labels.max() + 1), 1.0, -1.0)
+        right: dict[float, int] = {}
+        for relative in RELATIVE_PENALTIES:
+            C = float(f"{relative / (square.diagonal().mean() or 1):.2g}")
+            right[C] = 0
+            for train, held in folds:
+                inner = square[np.ix_(train, train)]
+                settings = C, self.tolerance, MOST_EPOCHS, self.random_state
+                dual, _ = solve(inner, inner.diagonal(), signs[train], *settings, True)
+                right[C] += np.sum((square[np.ix_(held, train)] @ dual).argmax(1) == labels[held])
+            if right[C] < max(right.values()):
+                break
+        self.choices_ = {"C": max(right, key=right.__getitem__)}
+        return self.choices_["C"]
+
+    def scores(self, X: Any) -> np.ndarray:
+        X = _as_features(X)
+        if X.shape[1] != len(self.coef_):
+            raise InputError(f"there are {X.shape[1]} features, but {len(self.coef_)} in training")
+        return X @ self.coef_
+
+    def contributions(
+        self, x: np.ndarray, column: int, combined: Combined, products: Products
+    ) -> Contributions:
+        if hasattr(self, "coef_"):
+            return x * self.coef_[:, column], 0.0
+        return super().contributions(x, column, combined, products)
+
+    def _solve(
+        self, X: Any, squares: Any, y: np.ndarray, C: float, is_gram: bool = False
+    ) -> np.ndarray:
+        settings = C, self.tolerance, MOST_EPOCHS, self.random_state
+        weights, converged = solve(X, squares, self._signs(y), *settings, is_gram)
+        if not converged:
+            warnings.warn(
+                f"the SVM stopped at its limit of {MOST_EPOCHS} epochs before it converged: "
+                "lower classifier.C, or scale the features",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+        return weights
+
+
+def _as_features(X: Any) -> Any:
+    """A finite matrix of floats, dense or CSR. SciPy's own loops trust a matrix's indices."""
+    if sparse.issparse(X) and hasattr(X, "check_format"):
+        X.check_format(full_check=True)
+    return check_array(X, "csr", dtype=(np.float32, np.float64), input_name="features")

@@ -1,1 +1,0 @@
-"""The named networks. A file here that sets `COMPONENT` is known to tables by its name."""

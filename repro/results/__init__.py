@@ -1,0 +1,1 @@
+"""A table's measurements, their files and their statistics."""

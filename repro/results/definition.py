@@ -1,0 +1,52 @@
+"""The part of a table's settings that its exports need."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from repro.experiment.schema import ROW_SWITCHES
+from repro.experiment.table import Table
+
+COPIED = ("paper", "caveat", "reservation", "second_hand", "published_trials", "cited", "spectra")
+
+
+def describe(table: Table, changes: Sequence[str] = ()) -> dict[str, Any]:
+    """`changes` are the overrides that make this run differ from the table as it is written."""
+    given, cells = table.config["table"], table.cells()
+    rows = {
+        name: {
+            "label": str(row.get("label", name)),
+            "columns": [cell.column for cell in cells if cell.row == name],
+            "published": {
+                str(column): value if isinstance(value, list) else [value, None]
+                for column, value in (row.get("published") or {}).items()
+            },
+            "suspect": list(map(str, row.get("suspect", []))),
+        }
+        | {key: True for key in ROW_SWITCHES if row.get(key)}
+        for name, row in table.entries("rows").items()
+    }
+    notes = given.get("notes") or []
+    notes = [notes] if isinstance(notes, str) else notes
+    notes = list(filter(None, notes.values() if isinstance(notes, dict) else notes))
+    definition = {key: given[key] for key in COPIED if given.get(key)} | {
+        "title": str(given.get("title", table.name)),
+        "column_title": str(given.get("column_title", "Setting")),
+        "rows": rows,
+        "columns": {
+            name: str(entry.get("label", name)) for name, entry in table.entries("columns").items()
+        },
+        "claims": given.get("claims") or {},
+        "notes": ([f"Changed from the table as defined: {', '.join(changes)}."] if changes else [])
+        + notes,
+        "seed": table.config["seed"],
+        "trials": table.config["trials"],
+    }
+    return displayed(definition, table.config)
+
+
+def displayed(definition: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:
+    """The definition, with those of `metric`, `cost` and `latex` that the settings give."""
+    latex = {key: value for key, value in (settings["latex"] or {}).items() if value is not None}
+    given = {"metric": settings["metric"], "cost": settings["cost"]}
+    given["latex"] = definition.get("latex", {}) | latex or None
+    return definition | {key: value for key, value in given.items() if value is not None}

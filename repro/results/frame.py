@@ -1,0 +1,61 @@
+"""Results as one pandas frame."""
+
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from repro.results.folder import read_results, table_folders
+
+COLUMNS = [
+    *("table", "row", "column", "trial", "split_id", "n_train", "n_test"),
+    *("accuracy", "balanced_accuracy", "macro_f1"),
+    *("fit_seconds", "test_seconds", "seconds", "n_features", "caveat", "outside_data"),
+    *("cpu_seconds", "peak_gb"),
+]
+
+
+def load_results(path: str | PathLike[str] = "results") -> pd.DataFrame:
+    """Read exported results as a tidy frame, with one line for each trial.
+
+    Parameters
+    ----------
+    path : str or path-like, default="results"
+        An output folder, whose tables are all read, or the folder of one table.
+
+    Returns
+    -------
+    pandas.DataFrame
+        With these columns. What an older folder did not record is a missing value.
+
+        - ``table``, ``row``, ``column``: the cell, as text; ``trial``: its number, from 0.
+        - ``split_id``: equal where trials train and test on the same images. Join on it, with
+          ``table``, ``column`` and ``trial``, to pair two rows.
+        - ``n_train``, ``n_test``: numbers of images.
+        - ``accuracy``, ``balanced_accuracy``, ``macro_f1``: in percent.
+        - ``fit_seconds``, ``test_seconds``: wall time; ``seconds``: the trial's share of the job
+          that computed it.
+        - ``cpu_seconds``: processor time, with the views and as if no work were shared;
+          ``peak_gb``: the most memory that the process held meanwhile.
+        - ``n_features``: the length of one image's features.
+        - ``caveat``: empty, unless the data is a substitute, partial or damaged.
+        - ``outside_data``: whether the row learned from other data too.
+
+    Raises
+    ------
+    ValueError
+        If there are no results, or a table's files are damaged.
+
+    Examples
+    --------
+    >>> import subprocess, sys
+    >>> from repro import load_results
+    >>> command = "repro run table=digits rows=pixels columns=nearest"
+    >>> _ = subprocess.run([sys.executable, "-m", *command.split()], capture_output=True)
+    >>> trials = load_results("results")
+    >>> trials.groupby(["row", "column"]).accuracy.mean().round(1).to_dict()
+    {('pixels', 'nearest'): 95.3}
+    """
+    frames = [read_results(folder).frame for folder in table_folders(Path(path).expanduser())]
+    measured = [frame for frame in frames if len(frame)] or frames
+    return pd.concat(measured, ignore_index=True)[COLUMNS]

@@ -1,0 +1,61 @@
+"""A line a cell: ours beside the published figure."""
+
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from repro.experiment.table import Place
+from repro.results.measured import PLACE
+from repro.results.statistics import LEVEL, paired, welch
+from repro.results.table import Results
+
+HEADER = [*PLACE, "mean", "std", "n", "published_mean", "published_std", "difference", "verdict"]
+COSTS = ["seconds", "fit_seconds", "test_seconds", "n_features"]
+
+
+def rounded(value: float) -> float:
+    return round(float(value), 4) + 0.0  # adding turns −0.0 into 0.0
+
+
+@lru_cache(maxsize=64)
+def summarise(results: Results) -> pd.DataFrame:
+    """Indexed by row and column, with a line for the cells that were not run too.
+
+    `margin` is half the 95% interval of the mean. The `COSTS` are medians over trials, as the first
+    trial of a run may also compile the kernels.
+    """
+    places = pd.MultiIndex.from_tuples(results.places(), names=PLACE)
+    frame = results.frame.astype({"n_features": float})
+    # Rows that share their features share a job's `seconds`; these two count the work in full.
+    frame["seconds"] = (frame.fit_seconds + frame.test_seconds).fillna(frame.seconds)
+    cells = frame.groupby(PLACE)
+    scores = {place: s.to_numpy() for place, s in cells[results.metric] if s.count() > 1}
+    summary = (
+        cells[results.metric]
+        # NumPy's order of summation: pandas' own would round some committed means the other way.
+        .agg(mean=lambda scores: scores.to_numpy().mean(), std="std", n="count")
+        .join(cells[COSTS].median())
+        .reindex(places)
+    )
+    published = [results.published(place) for place in places]
+    summary[["published_mean", "published_std"]] = pd.DataFrame(published, places, dtype=float)
+    summary["difference"] = summary["mean"] - summary.published_mean
+    summary["margin"] = [paired(scores[p]).margin if p in scores else None for p in places]
+    return (
+        summary.astype(float)
+        .map(rounded)
+        .assign(
+            n=summary.n.fillna(0).astype(int),
+            n_features=summary.n_features.round().astype("Int64"),
+            verdict=[_verdict(results, p, scores[p]) if p in scores else "" for p in places],
+        )
+    )
+
+
+def _verdict(results: Results, place: Place, ours: np.ndarray) -> str:
+    mean, std = results.published(place)[0], results.trusted_spread(place)
+    if mean is None or std is None:
+        return ""
+    test = welch(ours, mean, std, results.definition.get("published_trials", 10))
+    return "consistent" if test.p >= LEVEL else "higher" if test.mean > 0 else "lower"

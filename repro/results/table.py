@@ -1,0 +1,89 @@
+"""A table's results: its definition, and its trials as one frame."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
+
+from repro.experiment.table import Place
+from repro.results.measured import Measured
+from repro.results.upgrade import split_ids
+
+
+@dataclass(frozen=True, eq=False)  # hashed by identity, for the caches of summaries and claims
+class Results:
+    """`definition` is the table's title, rows, columns, published values, claims and notes."""
+
+    name: str
+    definition: dict[str, Any]
+    measured: Measured
+
+    @property
+    def cells(self) -> dict[Place, dict[str, Any]]:
+        """The provenance of each measured cell."""
+        return self.measured.cells
+
+    @property
+    def rows(self) -> dict[str, dict[str, Any]]:
+        """A row that runs only on request is left out until it has results."""
+        measured = {row for row, _ in self.cells}
+        rows = self.definition["rows"].items()
+        return {name: row for name, row in rows if name in measured or not row.get("on_request")}
+
+    @property
+    def columns(self) -> dict[str, str]:
+        return dict(self.definition["columns"])
+
+    @property
+    def metric(self) -> str:
+        return str(self.definition.get("metric", "accuracy"))
+
+    @property
+    def caveat(self) -> str:
+        return " ".join(filter(None, [self.definition.get("caveat"), *self.gathered("caveat")]))
+
+    @property
+    def outside_rows(self) -> list[str]:
+        """The rows that learned from other data than the table's, as a pretrained network has."""
+        return [name for name, row in self.rows.items() if row.get("outside_data")]
+
+    def label(self, row: str) -> str:
+        return str(self.rows[row]["label"]) + (
+            " (outside data)" if row in self.outside_rows else ""
+        )
+
+    def places(self) -> list[Place]:
+        return [(row, column) for row, entry in self.rows.items() for column in entry["columns"]]
+
+    def published(self, place: Place) -> tuple[float | None, float | None]:
+        """The mean and std. They are accuracies, so another metric has none."""
+        figures = self.rows[place[0]]["published"] if self.metric == "accuracy" else {}
+        mean, std = figures.get(place[1], (None, None))
+        return mean, std
+
+    def trusted_spread(self, place: Place) -> float | None:
+        """The published std, if ours may be tested against that figure."""
+        one_trial = self.definition.get("published_trials") == 1
+        doubts = self.caveat, self.definition.get("second_hand"), one_trial
+        suspect = place[1] in self.rows[place[0]]["suspect"]
+        return None if suspect or any(doubts) else self.published(place)[1]
+
+    def gathered(self, key: str) -> list[Any]:
+        """The distinct values that the cells' provenance has for a key."""
+        values: list[Any] = []
+        for cell in self.cells.values():
+            if cell[key] not in values:
+                values.append(cell[key])
+        return values
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """A line a trial. Every summary, claim and figure is a function of it."""
+        trials = self.measured.trials
+        return trials.assign(
+            table=self.name,
+            split_id=split_ids(self.measured, self.definition.get("seed")),
+            caveat=self.caveat,
+            outside_data=trials.row.isin(self.outside_rows),
+        )

@@ -1,0 +1,68 @@
+"""Reading results of format 1, whose earliest cells have no checksum and no split ids."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from repro.results.measured import PLACE, Measured
+from repro.support.files import digest
+
+OWN_DATA_THEN = {"skip_unreadable": False, "encoding": "utf-8"}  # there was no setting for these
+
+
+def upgrade_cell(cell: dict[str, Any]) -> None:
+    """Bring a cell's provenance to format 2."""
+    if "geometry" in cell:
+        return
+    settings = cell["settings"]
+    if settings["split"].get("kind") == "auto":  # it spelt out the halves that null now means
+        settings["split"] = {key: v for key, v in settings["split"].items() if v != 0.5}
+    if settings["dataset"].get("own"):
+        settings["dataset"] = OWN_DATA_THEN | settings["dataset"]
+    cell["geometry"] = None
+
+
+def files_agree(trials: pd.DataFrame, confusion: pd.DataFrame, cell: dict[str, Any]) -> bool:
+    """Whether a cell's three files tell one story: the test that stands in for a checksum."""
+    columns = (trials[name] for name in ("trial", "n_train", "n_test", "accuracy"))
+    numbers, n_train, n_test, accuracy, counts = (
+        column.to_numpy(float, na_value=np.nan) for column in (*columns, confusion["count"])
+    )
+    true, predicted = confusion.true.to_numpy(), confusion.predicted.to_numpy()
+    correct = np.round(accuracy * n_test / 100)
+    return bool(
+        numbers.tolist() == list(range(len(cell["seconds"])))
+        and (np.minimum(n_train, n_test) > 0).all()
+        and (abs(100 * correct / n_test - accuracy) < 0.51e-4).all()  # it has four decimals
+        and counts.sum() == n_test.sum()
+        and counts[true == predicted].sum() == correct.sum()
+        and {*true, *predicted} <= set(cell["classes"])
+    )
+
+
+def split_ids(measured: Measured, seed: int | None) -> pd.Series:
+    """Each trial's recorded id, or else one that names its split by how it was drawn.
+
+    The same settings, seed and source give the same split; the number of test images of each class
+    confirms it. A cell that was drawn alike lends its id, even if it is run later. So this cannot
+    be done once, on reading.
+    """
+    trials = measured.trials
+    if (trials.split_id != "").all():
+        return trials.split_id
+    tested = measured.confusion.groupby([*PLACE, "true"])["count"].sum()
+    ways = {
+        place: digest(
+            [
+                {key: v for key, v in cell["settings"]["split"].items() if v is not None},
+                [seed, cell["splits"], cell["classes"]],
+                tested[place].tolist(),
+            ]
+        )
+        for place, cell in measured.cells.items()
+    }
+    keys = trials[[*PLACE, "trial", "n_train"]].itertuples(index=False)
+    drawn = pd.Series(["d" + digest([ways[r, c], int(t), int(n)])[:15] for r, c, t, n in keys])
+    recorded = trials.split_id.where(trials.split_id != "")
+    return recorded.fillna(recorded.groupby(drawn).transform("first")).fillna(drawn)

@@ -1,0 +1,1 @@
+"""What every package needs: errors, files, resources, validation and the table of names."""

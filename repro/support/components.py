@@ -1,0 +1,149 @@
+"""Building views, networks and classifiers from settings: a short `name`, or any `_target_`."""
+
+import inspect
+import sys
+from collections.abc import Callable, Iterator
+from functools import partial
+from importlib import invalidate_caches
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+from repro.support.errors import InputError, unknown
+from repro.support.names import ESTIMATORS, NAMED
+
+Settings = dict[str, Any]
+REQUIRED = inspect.Parameter.empty
+CONTEXT = ("random_state", "token_length", "cache_dir")  # what `build` offers to a component
+
+
+def search_working_folder() -> None:
+    """Let `_target_` name a module in the working folder. Installed modules come first."""
+    if (folder := str(Path.cwd())) not in sys.path:
+        sys.path.append(folder)
+    invalidate_caches()
+
+
+def _mappings(settings: Any, kind: str = "") -> Iterator[tuple[str, Settings]]:
+    """Every mapping in a cell's settings, at any depth, with the key that it stands under."""
+    if isinstance(settings, list):
+        for item in settings:
+            yield from _mappings(item, kind)
+    elif isinstance(settings, dict):
+        yield kind, settings
+        for key, value in settings.items():
+            yield from _mappings(value, "classifier" if kind == "classifiers" else key)
+
+
+def named_in(settings: Settings) -> Iterator[tuple[str, str]]:
+    """The kind and name of each of the package's components in a cell's settings."""
+    for kind, mapping in _mappings(settings):
+        if "_target_" not in mapping and str(mapping.get("name")) in NAMED.get(kind, {}):
+            yield kind, mapping["name"]
+
+
+def targets(settings: Settings) -> Iterator[str]:
+    """Everything that a cell's settings have imported by name."""
+    yield from (NAMED[kind][name] for kind, name in named_in(settings))
+    yield from (str(own["_target_"]) for _, own in _mappings(settings) if own.get("_target_"))
+
+
+def find(kind: str, settings: Settings) -> Callable[..., Any]:
+    if "_target_" in settings:
+        search_working_folder()
+    elif not isinstance(settings.get("name"), str) or settings["name"] not in NAMED[kind]:
+        raise unknown(kind, settings.get("name"), NAMED[kind])
+    target = settings["_target_"] if "_target_" in settings else NAMED[kind][settings["name"]]
+    try:
+        return resolve_name(str(target))
+    except (ImportError, AttributeError, ValueError) as error:
+        raise InputError(
+            f"{kind}._target_={target} cannot be imported ({error}): install or correct it"
+        ) from error
+
+
+def build(kind: str, settings: Settings, *inputs: Any, **context: Any) -> Any:
+    """Call the component with its settings, and with what of `context` its signature names."""
+    component = find(kind, settings)
+    options = _options(kind, component, settings, ("name", "_target_"))
+    accepted = inspect.signature(component).parameters
+    return component(*inputs, **{k: v for k, v in context.items() if k in accepted} | options)
+
+
+def defaults_of(kind: str, settings: Settings) -> Settings | None:
+    """A component's arguments, each with its default or `REQUIRED`. None if it takes any."""
+    arguments = list(inspect.signature(find(kind, settings)).parameters.values())
+    if any(argument.kind is argument.VAR_KEYWORD for argument in arguments):
+        return None
+    return {
+        argument.name: list(value) if isinstance(value := argument.default, tuple) else value
+        for argument in arguments[kind == "views" :]  # a view's first argument is the images
+    }
+
+
+def resolved(kind: str, settings: Settings) -> Settings:
+    """The settings with every default spelt out, so that a later default cannot change them."""
+    defaults = (defaults_of(kind, settings) or {}).items()
+    own = {name: value for name, value in defaults if name not in CONTEXT and value is not REQUIRED}
+    return {"name": settings["name"]} | own | settings
+
+
+def is_estimator(classifier: Settings | None) -> bool:
+    """Whether a classifier reads the images themselves, and so needs no network."""
+    classifier = classifier or {}
+    return "_target_" not in classifier and classifier.get("name") in ESTIMATORS
+
+
+def has_head(settings: Settings) -> bool:
+    """Whether a cell is a network under a head, so that other heads can share its features."""
+    return "search" not in settings and not is_estimator(settings["classifier"])
+
+
+def _options(place: str, component: Any, settings: Settings, own: tuple[str, ...]) -> Settings:
+    options = {key: value for key, value in settings.items() if key not in own}
+    if options:
+        _check_names(place, component, options)
+    return {key: _nested(f"{place}.{key}", value) for key, value in options.items()}
+
+
+def _check_names(place: str, component: Any, options: Settings) -> None:
+    accepted = _parameters(component)
+    if accepted is None or any(p.kind is p.VAR_KEYWORD for p in accepted.values()):
+        return
+    if strange := [key for key in options if key not in accepted]:
+        name = getattr(component, "__name__", type(component).__name__)
+        raise unknown(f"setting of {place} {name}", strange[0], accepted)
+
+
+def _parameters(component: Any) -> dict[str, inspect.Parameter] | None:
+    try:
+        return dict(inspect.signature(component).parameters)
+    except (TypeError, ValueError):  # NumPy's ufuncs have no signature
+        return None
+
+
+def _nested(place: str, value: Any) -> Any:
+    """A `_target_` inside a component's settings, as Hydra instantiates it. But a function that
+    still lacks arguments, such as a learner, is passed on uncalled even without `_partial_`."""
+    if isinstance(value, list):
+        return [_nested(place, item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "_target_" not in value:
+        return {key: _nested(f"{place}.{key}", item) for key, item in value.items()}
+    component = find(place, value)
+    options = _options(place, component, value, ("_target_", "_partial_"))
+    if value.get("_partial_", not inspect.isclass(component) and _lacks(component, options)):
+        return partial(component, **options) if options else component
+    try:
+        return component(**options)
+    except TypeError as error:
+        raise InputError(f"{place}._target_={value['_target_']} cannot be made: {error}") from error
+
+
+def _lacks(function: Any, options: Settings) -> bool:
+    parameters = _parameters(function)
+    return parameters is None or any(
+        p.default is p.empty and p.kind is not p.VAR_KEYWORD and name not in options
+        for name, p in parameters.items()
+    )

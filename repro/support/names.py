@@ -1,0 +1,91 @@
+"""The short names of the package's own components, and where each lives. Nothing is imported.
+
+Tables, results and model files hold these names, so none may change.
+"""
+
+NAMED = {
+    "views": {
+        "plain": "repro.views.pixels:plain",
+        "unit_range": "repro.views.pixels:unit_range",
+        "unit_length": "repro.views.pixels:unit_length",
+        "channels": "repro.views.pixels:channels",
+        "lbp": "repro.views.lbp:lbp",
+        "wavelet": "repro.views.wavelet:wavelet",
+        "scattering": "repro.views.scattering:scattering",
+        "deep": "repro.views.deep:deep",
+    },
+    "network": {
+        "cascade": "repro.features.cascade.network:Cascade",
+        "pcanet": "repro.features.cascade.one_view:PCANet",
+        "tfnet": "repro.features.cascade.one_view:TFNet",
+        "hybridnet": "repro.features.cascade.one_view:HybridNet",
+        "randnet": "repro.features.cascade.one_view:RandNet",
+        "ldanet": "repro.features.cascade.one_view:LDANet",
+        "ccanet": "repro.features.cascade.two_view:CCANet",
+        "odmtcnet": "repro.features.cascade.two_view:ODMTCNet",
+        "pcanet-plus": "repro.features.cascade.pcanet_plus:PCANetPlus",
+        "pcanet-ii": "repro.features.cascade.pcanet_ii:PCANetII",
+        "patchnet": "repro.features.patchnet.network:PatchNet",
+        "kmeans": "repro.features.patchnet.kmeans:KMeansTriangle",
+        "backbone": "repro.features.backbone:Backbone",
+        "hog": "repro.features.classical.hog:HOG",
+        "lbp": "repro.features.classical.lbp:LBP",
+        "pixels": "repro.features.classical.projections:Pixels",
+        "standardised": "repro.features.classical.standardised:Standardised",
+        "2dpca": "repro.features.classical.projections:TwoDPCA",
+        "2dlda": "repro.features.classical.projections:TwoDLDA",
+        "cca": "repro.features.classical.projections:CCA",
+        "2dcca": "repro.features.classical.projections:TwoDCCA",
+        "l2dcca": "repro.features.classical.l2dcca:LocalTwoDCCA",
+        "deep-nmf": "repro.features.classical.deep_nmf:DeepSemiNMF",
+        "images": "repro.features.foreign:Images",
+    },
+    "learner": {
+        "pca": "repro.features.cascade.learners.pca:pca",
+        "tensor": "repro.features.cascade.learners.tensor:tensor",
+        "lda": "repro.features.cascade.learners.lda:lda",
+        "random": "repro.features.cascade.learners.random:random",
+        "cca": "repro.features.cascade.learners.correlation:cca",
+        "dca": "repro.features.cascade.learners.correlation:dca",
+    },
+    "classifier": {
+        "nearest": "repro.heads.nearest:NearestNeighbour",
+        "svm": "repro.heads.svm:LinearSVM",
+        "affine-pca": "repro.heads.affine_pca:AffinePCA",
+        "ridge": "repro.heads.ridge.linear:Ridge",
+        "kernel-ridge": "repro.heads.ridge.kernel_ridge:KernelRidge",
+        "class-mean": "repro.heads.ridge.kernel_ridge:ClassMean",
+        "softmax": "repro.heads.attention.head:Softmax",
+        "attention": "repro.heads.attention.head:Attention",
+        "fused-nearest": "repro.heads.attention.fused_nearest:FusedNearest",
+        "auto": "repro.estimators.autonet.classifier:AutoNet",
+        "kernel-average": "repro.estimators.kernel_average:KernelAverage",
+        "cnn": "repro.estimators.small_cnn:SmallCNN",
+        "probe": "repro.estimators.pipeline:LinearProbe",
+    },
+}
+# Classifiers that go from images to scores by themselves. The others are heads on a network.
+ESTIMATORS = tuple(
+    name for name, home in NAMED["classifier"].items() if home.startswith("repro.estimators.")
+)
+NO_NETWORK = {"name": "images"}  # what settings say for the network of such a classifier
+# What a component needs beyond the default install: its title, the extra, and a module of that.
+EXTRAS = {
+    ("views", "scattering"): ("ScatNet", "scattering", "kymatio"),
+    ("network", "backbone"): ("a pretrained backbone", "deep", "timm"),
+    ("classifier", "probe"): ("the linear probe", "deep", "timm"),
+    ("classifier", "cnn"): ("the small CNN", "deep", "torch"),
+}
+PUBLIC = {
+    "Cascade": "repro.features.cascade.network",
+    "PCANet": "repro.features.cascade.one_view",
+    "TFNet": "repro.features.cascade.one_view",
+    "HybridNet": "repro.features.cascade.one_view",
+    "CCANet": "repro.features.cascade.two_view",
+    "ODMTCNet": "repro.features.cascade.two_view",
+    "AttnHybridNet": "repro.estimators.attn_hybridnet",
+    "PatchNet": "repro.features.patchnet.network",
+    "AutoNet": "repro.estimators.autonet.classifier",
+    "load_model": "repro.model.loaded",
+    "load_results": "repro.results.frame",
+}

@@ -1,0 +1,193 @@
+"""The threads and memory that a computation may use.
+
+Work is cut into pieces by the data's shape alone and combined in order, with BLAS on one thread.
+So these limits change how fast a result comes, never the result.
+"""
+
+import os
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import psutil
+from threadpoolctl import ThreadpoolController
+
+from repro.support.errors import InputError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+GB = 10**9
+SAFE_SHARE = 0.7
+INTERPRETER_BYTES = 0.35 * GB  # Python, its libraries and the compiler
+OWN_CGROUPS, CGROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+
+
+@dataclass(frozen=True)
+class Limits:
+    threads: int
+    memory: int  # bytes
+    # Inside work that was estimated as a whole, `memory` is only what is left above the estimate.
+    estimated: bool = False
+    sharers: int = 1  # threads that each have this much
+
+    @classmethod
+    def of(cls, threads: int | None = None, memory_gb: float | None = None) -> "Limits":
+        """What is not given defaults to every usable core and a safe share of free memory."""
+        memory = memory_gb * GB if memory_gb else SAFE_SHARE * _free_memory()
+        return cls(threads or _usable_cores(), int(memory))
+
+
+_limits: ContextVar[Limits | None] = ContextVar("limits", default=None)
+
+
+def _usable_cores() -> int:
+    if os.environ.get("OMP_NUM_THREADS", "").isdigit():  # how joblib and schedulers share cores
+        return max(1, int(os.environ["OMP_NUM_THREADS"]))
+    from joblib import cpu_count  # it loads NumPy, and knows a container's quota
+
+    return int(cpu_count())
+
+
+def _free_memory() -> int:
+    return min(int(psutil.virtual_memory().available), *_cgroup_limits(), _slurm_limit())
+
+
+def _cgroup_limits() -> Iterator[int]:
+    """Of this process's control group and of every group above it, in cgroup v2 and v1."""
+    for line in OWN_CGROUPS.read_text().splitlines() if OWN_CGROUPS.exists() else []:
+        _, controllers, group = line.split(":", 2)
+        if controllers and "memory" not in controllers.split(","):
+            continue
+        name = "memory.limit_in_bytes" if controllers else "memory.max"
+        relative = Path(group.lstrip("/"))
+        for folder in relative, *relative.parents:
+            file = CGROUP_ROOT / controllers / folder / name
+            if file.exists() and (limit := file.read_text().strip()).isdigit():
+                yield int(limit)
+
+
+def _slurm_limit() -> int:
+    """SLURM states an allocation in MiB, for the node or for each core; 0 means all there is."""
+    node, core, cores = (
+        int(value) if (value := os.environ.get(f"SLURM_{name}", "")).isdigit() else 0
+        for name in ("MEM_PER_NODE", "MEM_PER_CPU", "CPUS_ON_NODE")
+    )
+    return (node or core * max(1, cores)) * 2**20 or sys.maxsize
+
+
+def current() -> Limits:
+    return _limits.get() or Limits.of()
+
+
+def require_memory(n_bytes: float, what: str, remedy: str) -> None:
+    """Refuse work, before it allocates, whose arrays would not fit beside the interpreter."""
+    if (limits := current()).estimated:
+        return
+    needed, limit = INTERPRETER_BYTES + limits.sharers * n_bytes, limits.sharers * limits.memory
+    if limit < INTERPRETER_BYTES:
+        raise InputError(
+            f"Python and its libraries alone need {INTERPRETER_BYTES / GB:g} GB, and the limit is "
+            f"{limit / GB:.3g} GB: raise memory_gb"
+        )
+    if needed > limit:
+        raise InputError(
+            f"{what} needs about {needed / GB:.2f} GB, and the limit is {limit / GB:.2f} GB: "
+            f"raise memory_gb, or {remedy}"
+        )
+
+
+def require_room(n_bytes: float, what: str, remedy: str) -> None:
+    """Refuse arrays that no estimate could foresee. Inside a trial, the limit is what is left
+    above its estimate."""
+    if (lacking := n_bytes - current().memory) > 0:
+        raise InputError(
+            f"{what} needs about {lacking / GB:.2f} GB more than the limit leaves: "
+            f"raise memory_gb, or {remedy}"
+        )
+
+
+@contextmanager
+def limited(limits: Limits) -> Iterator[None]:
+    token = _limits.set(limits)
+    try:
+        with serial_blas():
+            yield
+    finally:
+        _limits.reset(token)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  SciPy has a BLAS of its own, seen only once it is loaded.
+
+    return ThreadpoolController()
+
+
+_blas_lock = threading.RLock()
+_blas_holders: list[Any] = []
+
+
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """BLAS on one thread. Its thread count belongs to the whole process, so when several threads
+    are in here at once, only the last to leave restores what the first one found."""
+    with _blas_lock:
+        _blas_holders.append(_thread_pools().limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            holder = _blas_holders.pop()
+            if not _blas_holders:
+                holder.restore_original_limits()
+
+
+@contextmanager
+def serial_openmp() -> Iterator[None]:
+    """OpenMP on one thread, for libraries whose sums depend on the number of threads."""
+    with ThreadpoolController().limit(limits=1, user_api="openmp"):
+        yield
+
+
+def in_threads(
+    work: Callable[[Item], Result], items: Iterable[Item], bytes_each: int = 0
+) -> Iterator[Result]:
+    """`map` over threads, in order. Large items beyond the first share half the memory limit."""
+    limits = current()
+    workers = min(limits.threads, 1 + limits.memory // 2 // max(1, bytes_each))
+    with serial_blas():
+        if workers == 1:
+            yield from map(work, items)
+            return
+        alone = Limits(1, limits.memory // workers, limits.estimated, limits.sharers * workers)
+        pool = ThreadPoolExecutor(workers, initializer=_limits.set, initargs=(alone,))
+        pending: deque[Future[Result]] = deque()
+        try:
+            for item in items:
+                pending.append(pool.submit(work, item))
+                if len(pending) > workers:
+                    yield pending.popleft().result()
+            while pending:
+                yield pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def run_in_threads(work: Callable[[Item], None], items: Iterable[Item]) -> None:
+    """For work that writes its result in place."""
+    deque(in_threads(work, items), maxlen=0)
+
+
+def slices(count: int, size: int) -> list[slice]:
+    """`range(count)` in consecutive pieces of at most `size`, and at least one item."""
+    size = max(1, size)
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]

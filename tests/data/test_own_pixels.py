@@ -1,0 +1,161 @@
+"""Deep and scientific images keep their grey levels, on one scale for the whole set."""
+
+import bz2
+import zlib
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image, features
+
+from repro.data.images import open_image
+from repro.data.readers.custom import read
+from repro.support.errors import InputError
+from tests.helpers.samples import save, textures
+
+GREY, LABELS = textures(2, 12, (16, 20))
+COLOUR = textures(2, 12, (16, 20, 3))[0]
+WIDE = GREY.astype(np.uint16)
+
+
+def loaded(images, write=tifffile.imwrite, suffix=".tif", settings=None, **options):
+    for number, (image, label) in enumerate(zip(images, LABELS, strict=True)):
+        (path := Path("set", str(label), f"{number:02}{suffix}")).parent.mkdir(0o777, True, True)
+        write(path, image, **options)
+    return read(Path("set"), None, **(settings or {}))
+
+
+def by_pillow(path, image, **options):
+    save(image, path, **options)
+
+
+def wide_png(path, image):
+    """Pillow writes no colour of 16 bits."""
+    h, w, channels = image.shape
+    header = (
+        b"IHDR" + np.array([w, h], ">u4").tobytes() + bytes([16, {2: 4, 3: 2}[channels], 0, 0, 0])
+    )
+    rows = b"IDAT" + zlib.compress(b"".join(b"\0" + row.astype(">u2").tobytes() for row in image))
+    chunks = (
+        (len(c) - 4).to_bytes(4) + c + zlib.crc32(c).to_bytes(4) for c in (header, rows, b"IEND")
+    )
+    path.write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(chunks))
+
+
+def wide_ppm(path, image):
+    path.write_bytes(b"P6 20 16 65535\n" + image.astype(">u2").tobytes())
+
+
+def assert_close(data, images=GREY):
+    assert data.images.shape == images.shape
+    assert np.abs(data.images.astype(int) - images).max() <= 1
+
+
+@pytest.mark.parametrize(
+    ("images", "options", "white"),
+    [
+        (WIDE * 16, {}, 4095),
+        (WIDE * 4, {"byteorder": ">", "compression": "zlib"}, 1023),
+        (WIDE * 16, {"write": by_pillow, "compression": "tiff_lzw"}, 4095),
+        (WIDE * 16, {"write": by_pillow, "suffix": ".png"}, 4095),
+        (GREY.astype(np.int32) * 64, {}, 16383),
+        (GREY.astype(np.float32), {}, 255),
+        (GREY / 255, {}, 1),
+        (65535 - WIDE * 257, {"photometric": "miniswhite"}, 65535),
+        (np.stack([WIDE * 16, 0 * WIDE + 65535], 3), {"write": wide_png, "suffix": ".png"}, 4095),
+    ],
+)
+def test_grey_depths(images, options, white):
+    data = loaded(images, **options)
+    assert_close(data)
+    assert data.reading == {"pixel_range": [0, white]}
+
+
+@pytest.mark.parametrize(
+    ("images", "options"),
+    [
+        (COLOUR, {"photometric": "rgb"}),
+        (COLOUR, {"write": wide_ppm, "suffix": ".ppm"}),
+        (COLOUR, {"write": wide_png, "suffix": ".png"}),
+        (np.moveaxis(COLOUR, 3, 1), {"photometric": "rgb", "planarconfig": "separate"}),
+    ],
+)
+def test_colour_of_twelve_bits(images, options):
+    assert_close(loaded(images.astype(np.uint16) * 16, **options), COLOUR)
+
+
+@pytest.mark.parametrize("images", [WIDE.astype(np.int16) * 9 - 1000, WIDE + 30000, GREY * 1e-6])
+def test_a_set_far_from_any_bit_depth_is_stretched_as_one(images):
+    assert_close(loaded(images), np.rint((GREY - GREY.min()) * (255 / np.ptp(GREY))))
+
+
+def test_a_dim_class_stays_dim_and_a_glare_is_clipped_with_a_note():
+    expected = np.where(LABELS[:, None, None], GREY, GREY // 8)
+    images = expected.astype(np.uint16) * 4
+    images[3, :4, :4], expected[3, :4, :4] = 65535, 255
+    data = loaded(images)
+    assert_close(data, expected)
+    assert "clipped (see dataset.pixel_range): 0/03.tif" in data.notes[-1]
+    assert read(Path("set"), None, pixel_range=[0, 65535]).images[12:].max() <= 4
+
+
+def test_a_preview_of_eight_bits_is_as_bright_as_the_rest():
+    assert_close(loaded([GREY[0], *WIDE[1:] * 16]))
+
+
+@pytest.mark.parametrize("orientation", range(2, 9))
+def test_a_deep_tiff_is_turned_as_an_ordinary_one(orientation):
+    for name, image in ("plain.tif", GREY[0]), ("deep.tif", WIDE[0] * 257):
+        tifffile.imwrite(name, image, extratags=[(274, "H", 1, orientation)])
+    assert np.array_equal(open_image(Path("plain.tif"), "L"), open_image(Path("deep.tif"), "L"))
+
+
+@pytest.mark.parametrize("images", [GREY, WIDE * 16])
+def test_a_stack_gives_one_page(images):
+    stacks = np.stack([0 * images, images], axis=1)
+    notes = " ".join(loaded(stacks, photometric="minisblack").notes)
+    assert "All images are blank" in notes
+    assert "only the first is read (see dataset.page)" in notes
+    assert_close(read(Path("set"), None, page=1))
+    with pytest.raises(InputError, match="short of the page 2"):
+        read(Path("set"), None, page=2)
+
+
+@pytest.mark.parametrize("meaning", ["unspecified", "unassalpha"])
+def test_a_fourth_channel(meaning):
+    data = loaded(np.concatenate([COLOUR, GREY[..., None]], axis=3), extrasamples=[meaning])
+    assert "dataset.channels" in data.notes[-1]
+    assert np.array_equal(data.images, COLOUR) == (meaning == "unspecified")
+    assert_close(read(Path("set"), None, channels=[0, 1, 2]), COLOUR)
+    assert_close(read(Path("set"), None, channels=[3]))
+
+
+def test_white_strokes_on_a_clear_ground():
+    assert_close(loaded(np.stack([0 * GREY + 255, GREY], axis=3), by_pillow, ".png"))
+
+
+@pytest.mark.parametrize("compression", ["tiff_lzw", "packbits", "tiff_adobe_deflate"])
+def test_a_compressed_tiff_inside_bz2(compression):
+    def write(path, image):
+        Image.fromarray(image).save(path, "TIFF", compression=compression)
+        path.write_bytes(bz2.compress(path.read_bytes()))
+
+    assert_close(loaded(GREY, write, ".tif.bz2"))
+
+
+@pytest.mark.skipif("avif" not in features.get_supported(), reason="this Pillow lacks AVIF")
+def test_avif():
+    assert_close(loaded(GREY, by_pillow, ".avif", quality=100, speed=10))
+
+
+def test_all_bad_files_are_named_at_once_or_skipped():
+    loaded(GREY.astype(np.float32))
+    tifffile.imwrite("set/0/00.tif", np.full((16, 20), np.nan, np.float32))
+    Path("set/0/01.tif").write_bytes(Path("set/0/01.tif").read_bytes()[:-99])
+    Path("set/1/23.tif").write_text("<html>")
+    with pytest.raises(InputError, match=r"3 file.*00\.tif \(spoilt by NaN.*01\.tif.*23\.tif"):
+        read(Path("set"), None)
+    data = read(Path("set"), None, skip_unreadable=True)
+    assert_close(data, GREY[2:-1])
+    assert data.labels.tolist() == LABELS[2:-1].tolist()

@@ -1,0 +1,186 @@
+"""The real tables, end to end, on generated files in each data set's own layout."""
+
+import bz2
+import io
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from sklearn.datasets import load_digits
+
+from repro.cli import config
+from repro.data.loading import load_dataset
+from repro.data.readers import cifar, mnist_regenerated
+from tests.conftest import records
+from tests.helpers.samples import save, textures
+
+PARTIAL = "dataset.allow_mismatch=true"
+
+
+def dataset(name, *overrides):
+    settings = config.compose("data", [f"dataset={name}", PARTIAL, *overrides])
+    return load_dataset(settings["dataset"], config.dirs_of(settings))
+
+
+def means(folder):
+    return {(r["row"], r["column"]): float(r["mean"]) for r in records(folder / "table.csv")}
+
+
+def test_the_digits_are_scikit_learns():
+    ours, theirs = dataset("digits", "dataset.size=8"), load_digits()
+    assert np.array_equal(np.rint(ours.images.squeeze() / 255 * 16), theirs.images)
+    assert np.array_equal(ours.labels, theirs.target)
+
+
+def write_feret(subjects):
+    """The left image is like the subject's frontal one, and the right like the next subject's."""
+    images = textures(subjects, 3, (20, 20))[0].reshape(subjects, 3, 20, 20)
+    images[:, 2] = np.roll(images[:, 2], 1, axis=0)
+    for subject, poses in enumerate(images, start=1):
+        for pose, image in zip(("ba", "be", "bf", "bb"), [*poses, 0 * poses[0]], strict=True):
+            content = io.BytesIO()
+            Image.fromarray(image).save(content, "TIFF")
+            file = Path(f"datasets/feret/images/{subject:05}{pose}010_960521.tif.bz2")
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(bz2.compress(content.getvalue()))
+        for number, image in zip((1, 3, 4), poses, strict=True):
+            save(image, Path(f"subset/FERET_80_80/FERET-{subject:03}/{number:02}.tif"))
+
+
+@pytest.mark.parametrize("table", ["feret", "feret_comparison"])
+def test_feret(repro, table):
+    write_feret(200)
+    folder = repro.run(f"table={table}")
+    assert {(r["n_train"], r["n_test"]) for r in records(folder / "trials.csv")} == {("200", "200")}
+    for (_, column), mean in means(folder).items():
+        assert mean > 90 if column == "front-left" else mean < 5
+    assert "ba (front), be (left) and bf (right)" in (folder / "table.md").read_text()
+
+
+def test_ferets_subset_and_its_poses(repro):
+    write_feret(3)
+    assert dataset("feret", "dataset.path=subset").fingerprint == dataset("feret").fingerprint
+    assert not dataset("feret", "dataset.poses.left=bb").images[3:6].any()
+    assert "no pose bc of subject 00001" in repro.refuses(
+        "run", "table=feret", "dataset.poses.left=bc"
+    )
+
+
+def test_caltech_from_features_computed_elsewhere(repro):
+    features, labels = textures(2, 62, (4096, 2))
+    Path("datasets/caltech256").mkdir(parents=True)
+    for name, array in ("view1", features[..., 0]), ("view2", features[..., 1]), ("labels", labels):
+        np.save(f"datasets/caltech256/{name}.npy", array)
+    folder = repro.run("table=caltech256", PARTIAL, "trials=1")
+    assert list(means(folder).values()) == [100] * 10
+    assert {r["n_train"] for r in records(folder / "trials.csv")} == {"60", "120"}
+
+
+def test_curet(repro):
+    images, labels = textures(2, 48, (50, 50))
+    for number, (image, label) in enumerate(zip(images, labels + 1, strict=True)):
+        name = f"sample{label:02}/{label:02}-{2 * number:03}.png"
+        save(image, Path("datasets/curet/curetgrey", name))
+    folder = repro.run("table=curet", PARTIAL, "trials=1")
+    assert list(means(folder).values()) == [100] * 8
+    assert {r["n_train"] for r in records(folder / "trials.csv")} == {"92"}
+
+
+def test_mnist_variations(repro):
+    images, labels = textures(2, 8, (28, 28))
+    Path("datasets/mnist_variations/50k").mkdir(parents=True)
+    for source in config.compose("data", ["dataset=mnist_variations"])["dataset"]["sources"]:
+        pixels = images.transpose(0, 2, 1) if source.get("transposed") else images
+        rows = np.column_stack([pixels.reshape(16, -1) / 255, labels])
+        stem, train = source["stem"], "train_valid" if "rot" in source["stem"] else "train"
+        np.savetxt(f"datasets/mnist_variations/{stem}_{train}.amat", rows[2:-2], "%.6e")
+        np.savetxt(f"datasets/mnist_variations/50k/{stem}_test.amat", rows[[0, 1, -2, -1]], "%.6e")
+    upright = [dataset("mnist_variations", f"dataset.variation={v}") for v in ("rect", "bg-img")]
+    assert np.allclose(upright[0].images[0], images[2] / 255, atol=1e-6)
+    assert upright[0].fingerprint == upright[1].fingerprint
+    folder = repro.run("table=mnist_variations", PARTIAL, "split.train=10")
+    assert list(means(folder).values()) == [100] * 64
+    assert {r["n_train"] for r in records(folder / "trials.csv")} == {"10"}
+
+
+@pytest.mark.parametrize("label_bytes", [1, 2])
+def test_cifars_two_layouts_give_the_same_data(repro, label_bytes):
+    images, labels = textures(2, 10, (32, 32, 3))
+    name = "cifar10" if label_bytes == 1 else "cifar100"
+    binary = Path("datasets", name, "unpacked")
+    binary.mkdir(parents=True)
+    stems = ("data_batch_1", "test_batch") if label_bytes == 1 else ("train", "test")
+    for start, part in enumerate(("train", "test")):
+        planes = images[start::2].transpose(0, 3, 1, 2).reshape(10, -1)
+        table = np.column_stack([*[[7] * 10] * (label_bytes - 1), labels[start::2], planes])
+        table[::-1].astype(np.uint8).tofile(binary / f"{stems[start]}.bin")
+        for number in range(start, 20, 2):
+            save(images[number], Path("folders", part, str(labels[number]), f"{number}.png"))
+    assert dataset(name).fingerprint == cifar.read(Path("folders"), label_bytes).fingerprint
+    folder = repro.run(f"table={name}", PARTIAL, "columns=[k5-l27]")
+    assert [r["accuracy"] for r in records(folder / "trials.csv")] == ["100.0"] * 5
+
+
+def test_cifars_pickles_are_never_loaded(repro):
+    Path("datasets/cifar10").mkdir(parents=True)
+    Path("datasets/cifar10/cifar-10-python.tar.gz").touch()
+    assert "put cifar-10-binary.tar.gz in its place" in repro.refuses("run", "table=cifar10")
+
+
+def test_eth80_takes_names_from_files_and_skips_masks():
+    images, _ = textures(2, 1, (64, 64, 3))
+    for image, name in zip(images, ("2/1/apple10-000-000", "1/3/car14-090-022"), strict=True):
+        path = Path(f"datasets/eth80/{name}.png")
+        save(image, path)
+        save(image, path.parent / "maps" / f"{path.stem}-map.png")
+    data = dataset("eth80")
+    assert (data.classes, data.groups.tolist()) == (("apple", "car"), ["apple10", "car14"])
+    assert np.array_equal(data.images, images)
+    assert dataset("eth80").fingerprint == data.fingerprint  # now from the cache
+    save(0 * images[0], path)
+    assert not dataset("eth80").images[1].any()
+
+
+def test_yaleb_skips_its_strays():
+    images, _ = textures(2, 1, (64, 64))
+    for image, subject in zip(images, ("yaleB01", "yaleB15"), strict=True):
+        folder = Path("datasets/yaleb/CroppedYale", subject)
+        save(image, folder / f"{subject}_P00A-005E+10.pgm")
+        for stray in "_P00_Ambient.pgm", "_P00A+095E+00.pgm.bad", "_P00.info":
+            (folder / f"{subject}{stray}").write_text("stray")
+    assert np.array_equal(dataset("yaleb").images, images)
+
+
+def test_damaged_orl_is_refused_or_marks_every_export(repro):
+    images, labels = textures(40, 10)
+    for number, (image, label) in enumerate(zip(images, labels, strict=True)):
+        save(image, Path(f"datasets/orl/att_faces/s{label + 1}/{number % 10 + 1}.pgm"))
+    assert np.array_equal(dataset("orl", "dataset.size=16").images, images)
+    cells = (
+        "table=orl",
+        "rows=[ccanet-2,odmtcnet-2]",
+        "columns=[120]",
+        "dataset.size=16",
+        "trials=2",
+    )
+    assert "has other pixels than the published images" in repro.refuses("run", *cells)
+    folder = repro.run(*cells, PARTIAL)
+    assert all("Damaged or partial data" in file.read_text() for file in folder.iterdir())
+    assert not any(record["verdict"] for record in records(folder / "table.csv"))
+    assert json.loads((folder / "provenance.json").read_text())["cells"][0]["caveat"]
+
+
+def test_regenerated_rectangles_and_polygons_fit_their_labels():
+    from skimage.morphology import convex_hull_image
+
+    rectangles = mnist_regenerated.read(Path(), "rect", 50, 50)
+    for image, wide in zip(rectangles.images, rectangles.labels, strict=True):
+        h, w = np.ptp(np.argwhere(image), axis=0) + 1
+        assert (w - h if wide else h - w) >= 3
+        assert np.count_nonzero(image) == 2 * (h + w) - 4
+    shapes = mnist_regenerated.read(Path(), "convex", 50, 50)
+    filled = np.array([np.count_nonzero(i) / convex_hull_image(i).sum() for i in shapes.images])
+    assert np.mean((filled > 0.86) == shapes.labels) > 0.9
+    assert mnist_regenerated.read(Path(), "convex", 50, 50).fingerprint == shapes.fingerprint

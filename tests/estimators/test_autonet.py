@@ -1,0 +1,239 @@
+"""AutoNet's choices, what may reach them, and its saved form."""
+
+import json
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_digits
+
+from repro import AutoNet, load_model
+from repro.estimators.autonet.candidates import EFFORTS, candidates
+from repro.estimators.copies import held_out_together
+from repro.estimators.kernel_average import KernelAverage
+from repro.support import resources
+from repro.support.errors import InputError
+from tests.conftest import records
+
+DIGITS = load_digits()
+IMAGES, LABELS = (DIGITS.images * 15).astype(np.uint8), DIGITS.target
+
+
+@pytest.fixture(autouse=True)
+def few_filters(monkeypatch):
+    monkeypatch.setitem(EFFORTS, "normal", replace(EFFORTS["normal"], n_filters=16))
+
+
+def assert_same_arrays(first, second):
+    assert first.keys() == second.keys()
+    for name in first:
+        np.testing.assert_array_equal(first[name], second[name], name)
+
+
+def test_it_is_accurate_and_knows_how_accurate():
+    order = np.random.default_rng(0).permutation(len(LABELS))
+    train, test = order[:200], order[200:800]
+    model = AutoNet().fit(IMAGES[train], LABELS[train].astype(str))
+    chances, accuracy = (
+        model.predict_proba(IMAGES[test]),
+        model.score(IMAGES[test], LABELS[test].astype(str)),
+    )
+    assert accuracy > 0.95
+    assert model.choices_["expected_accuracy"] == pytest.approx(100 * accuracy, abs=3)
+    assert chances.max(axis=1).mean() == pytest.approx(accuracy, abs=0.04)
+    np.testing.assert_allclose(chances.sum(axis=1), 1)
+    assert f"Expect about {model.choices_['expected_accuracy']:.0f}%" in model.summary_
+
+
+def test_it_mirrors_only_where_that_keeps_the_class():
+    twos = IMAGES[LABELS == 2][:40]
+    labels = np.repeat([0, 1], 20)
+    model = AutoNet().fit(np.vstack([twos[:20], twos[20:, :, ::-1]]), labels)
+    assert not model.average_.members[0].invariant
+    assert model.choices_["expected_accuracy"] > 95
+    either_way = IMAGES[:60].copy()
+    either_way[::3] = either_way[::3, :, ::-1]
+    assert any(one.invariant for one in AutoNet().fit(either_way, LABELS[:60]).average_.members)
+
+
+def test_copies_mirror_images_and_groups_are_held_out_together():
+    rng = np.random.default_rng(0)
+    images, labels = IMAGES[:40], np.tile(rng.integers(4, size=40), 2)
+    near_copies = np.vstack([images, images + 1])
+
+    def expected(images, **groups):
+        return AutoNet().fit(images, labels, **groups).choices_["expected_accuracy"]
+
+    assert expected(near_copies) > 90  # the labels are random: this is the leak that is guarded
+    assert expected(near_copies, groups=np.tile(np.arange(40), 2).astype(str)) < 55
+    with_mirrored = np.vstack([images, images[:, :, ::-1]])
+    assert expected(with_mirrored) < 55
+    assert expected(with_mirrored, groups=np.arange(80) // 4) < 55
+
+
+def test_groups_that_share_a_copy_become_one():
+    a, b, c, d, e = IMAGES[:5]
+    images = np.stack([a, b, b[:, ::-1], c, c, d, e])
+    assert held_out_together(images, None).tolist() == [0, 1, 1, 2, 2, 3, 4]
+    assert held_out_together(images, list("ppqqrst")).tolist() == [0, 0, 0, 0, 0, 1, 2]
+
+
+@pytest.mark.parametrize("groups", [["a", None] * 10, [1.0, np.nan] * 10, ["a", np.nan] * 10])
+def test_missing_groups_are_named(groups):
+    with pytest.raises(ValueError, match=r"10 group.s. are missing .* position 1"):
+        AutoNet().fit(IMAGES[:20], LABELS[:20], groups)
+
+
+def test_threads_and_memory_change_nothing():
+    models = []
+    for limits in resources.Limits(1, 10**8, estimated=True), resources.Limits.of(3, 8):
+        with resources.limited(limits):
+            models.append(AutoNet().fit(IMAGES[:60], LABELS[:60]))
+    assert_same_arrays(*(model.arrays() for model in models))
+
+
+def test_with_one_image_a_class_it_says_that_nothing_was_validated():
+    model = AutoNet().fit(IMAGES[:10], LABELS[:10])
+    assert model.choices_["expected_accuracy"] is None
+    assert "accuracy is unknown" in model.summary_
+    assert model.score(IMAGES[10:20], LABELS[10:20]) > 0.5
+
+
+@pytest.mark.parametrize("shape", [(6, 1, 1), (6, 5, 60, 2), (6, 9, 9, 4)])
+@pytest.mark.parametrize("spread", [0, 1e-3])
+def test_odd_shapes_and_blank_images_give_finite_probabilities(shape, spread):
+    images = np.random.default_rng(0).normal(0, spread, shape)
+    model = AutoNet().fit(images, [0, 1] * 3)
+    assert np.isfinite(model.predict_proba(images)).all()
+
+
+def test_bad_input_is_named():
+    with pytest.raises(InputError, match="did you mean 'quick'"):
+        AutoNet("quik").fit(IMAGES[:20], LABELS[:20])
+    with pytest.raises(InputError, match="one group for each"):
+        AutoNet().fit(IMAGES[:20], LABELS[:20], groups=[1, 2])
+    with pytest.raises(InputError, match="resize"):
+        AutoNet().fit(IMAGES[:10], LABELS[:10]).predict(IMAGES[:2, :7])
+
+
+def test_a_large_set_has_only_candidates_whose_memory_is_bounded():
+    small, large = (candidates(EFFORTS["normal"], (64, 64, 3), n) for n in (4000, 4001))
+    assert {one.network["name"] for one in small} == {"pcanet", "patchnet"}
+    assert {(one.network["name"], one.kernel) for one in large} == {("patchnet", "rbf")}
+
+
+def test_test_images_and_labels_cannot_reach_a_choice(repro, tmp_path, monkeypatch):
+    """Two runs of a table differ in all of their test part, yet fit the same model to the bit."""
+    models, fit = [], AutoNet.fit
+
+    def recorded(self, X, y, groups=None):
+        models.append(fit(self, X, y, groups))
+        return self
+
+    monkeypatch.setattr(AutoNet, "fit", recorded)
+    for name, images, labels in (
+        ("true", IMAGES[60:90], LABELS[60:90]),
+        ("other", 255 - IMAGES[100:150], LABELS[200:250]),
+    ):
+        path = tmp_path / f"{name}.npz"
+        np.savez(path, x_train=IMAGES[:60], y_train=LABELS[:60], x_test=images, y_test=labels)
+        row = "+table.rows.tried={classifier:{name:auto}}"
+        repro("run", "table=custom", f"dataset.path={path}", row, "rows=[tried]")
+    assert len(models) == 2
+    assert len(models[0].average_.solution_.dual_coef) == 60
+    assert_same_arrays(models[0].arrays(), models[1].arrays())
+
+
+def test_both_families_are_restored_from_their_arrays(monkeypatch):
+    monkeypatch.setattr(
+        "repro.estimators.autonet.classifier.choose", lambda listed, *_: [listed[0], listed[-1]]
+    )
+    model, restored = AutoNet().fit(IMAGES[:40], LABELS[:40]), AutoNet()
+    assert [one.network["name"] for one in model.average_.members] == ["pcanet", "patchnet"]
+    restored.restore({name: np.asarray(a) for name, a in model.arrays().items()}, (8, 8, 1))
+    np.testing.assert_array_equal(*(m.predict_proba(IMAGES[40:70]) for m in (model, restored)))
+    assert restored.summary_ == model.summary_
+    # Test images get the kernel that training images got, or the fit would not interpolate.
+    for source in model.average_.sources:
+        for section, cosines in enumerate(source.against(IMAGES[:40, ..., None])):
+            among = source.among(section, slice(None), slice(None))
+            np.testing.assert_allclose(cosines.even, among.even, atol=1e-4)
+
+
+def test_a_saved_model_predicts_the_same_in_a_new_process(repro, tmp_path):
+    data, model = tmp_path / "digits.npz", tmp_path / "auto.model"
+    np.savez(data, images=IMAGES[:80], labels=LABELS[:80])
+    settings = "network=auto", "classifier.effort=quick", "dataset.size=8"
+    assert "Expect about" in repro("fit", f"dataset.path={data}", f"model={model}", *settings)
+    program = (
+        "import sys, numpy as np, repro; folder = sys.argv[1];"
+        "model = repro.load_model(folder + '/auto.model');"
+        "np.save(folder + '/chances', model.predict_proba(np.load(folder + '/new.npy')))"
+    )
+    np.save(tmp_path / "new.npy", IMAGES[80:140])
+    subprocess.run([sys.executable, "-c", program, tmp_path], check=True)
+    chances = np.load(tmp_path / "chances.npy")
+    np.testing.assert_array_equal(chances, load_model(model).predict_proba(IMAGES[80:140]))
+    assert np.mean(chances.argmax(axis=1) == LABELS[80:140]) > 0.8
+
+
+def test_too_little_memory_is_refused(repro):
+    np.savez("digits.npz", images=IMAGES, labels=LABELS)
+    settings = "dataset.path=digits.npz", "model=m", "network=auto", "memory_gb=0.42"
+    assert "raise memory_gb" in repro.refuses("fit", *settings)
+
+
+def test_its_choice_runs_as_an_ordinary_row(repro):
+    np.savez(
+        "d.npz",
+        x_train=IMAGES[:50],
+        y_train=LABELS[:50],
+        x_test=IMAGES[50:350],
+        y_test=LABELS[50:350],
+    )
+    table = "table=custom", "dataset.path=d.npz"
+    searched = repro.run(*table, "rows=auto")
+    ((choices,),) = (
+        c["choices"] for c in json.loads((searched / "provenance.json").read_text())["cells"]
+    )
+    Path("mine/table").mkdir(parents=True)
+    own = {
+        "defaults": ["custom", "_self_"],
+        "table": {"rows": {"own": {"classifier": choices["classifier"]}}},
+    }
+    Path("mine/table/own.yaml").write_text(f"# @package _global_\n{json.dumps(own)}")
+    written = repro.run("--config-dir", "mine", "table=own", table[1], "rows=own")
+    first, second = (
+        [(r["true"], r["predicted"], r["count"]) for r in records(folder / "confusion.csv")]
+        for folder in (searched, written)
+    )
+    assert first == second
+    assert any(true != predicted for true, predicted, _ in first)
+
+
+def test_a_saved_model_does_not_follow_todays_constants(repro, monkeypatch):
+    np.savez("d.npz", images=IMAGES[:40], labels=LABELS[:40])
+    repro("fit", "dataset.path=d.npz", "model=m", "network=auto")
+    expected = load_model("m").predict_proba(IMAGES[40:60])
+    monkeypatch.setitem(EFFORTS, "normal", replace(EFFORTS["normal"], n_filters=96))
+    monkeypatch.setattr("repro.features.patchnet.network.GAUSSIAN_REACH", 1)
+    np.testing.assert_array_equal(load_model("m").predict_proba(IMAGES[40:60]), expected)
+    assert "kernel-average" in repro("inspect", "model=m")
+
+
+@pytest.mark.parametrize(
+    ("member", "message"),
+    [
+        ({"size": [8, 8]}, "a size and a network"),
+        ({"size": [8], "network": {"name": "pixels"}}, "height, width"),
+        ({"size": [8, 8], "network": {"_target_": "os.getcwd"}}, "one of the package's"),
+        ({"size": [8, 8], "network": {"name": "pixels"}, "kernal": "rbf"}, "mean 'kernel'"),
+        ({"size": [8, 8], "network": {"name": "pixels"}, "invariant": True}, "mirror=true"),
+    ],
+)
+def test_a_wrong_member_is_refused(member, message):
+    with pytest.raises(InputError, match=message):
+        KernelAverage([member]).check((8, 8, 1))

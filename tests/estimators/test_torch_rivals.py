@@ -1,0 +1,84 @@
+"""The small CNN and the linear probe. No weights are downloaded."""
+
+import sys
+from importlib.util import find_spec
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from repro.estimators.pipeline import LinearProbe
+from repro.estimators.small_cnn import SmallCNN
+from repro.heads.ridge.kernel_ridge import KernelRidge
+from repro.support.errors import InputError
+from tests.helpers.samples import textures
+
+IMAGES, LABELS = textures(3, 20)
+TRAIN, TEST = slice(0, None, 2), slice(1, None, 2)
+
+
+@pytest.fixture
+def without_torch(monkeypatch):
+    """Stand-ins for the two classes that need torch, so that all around them runs anywhere."""
+    calls = []
+
+    class Pooled:
+        def __init__(self, *settings):
+            calls.append(settings)
+
+        def features(self, images):
+            return images.reshape(len(images), -1).astype(np.float32)
+
+    class Trained:
+        def __init__(self, images, labels, *settings):
+            calls.append((images, labels, *settings))
+
+        def scores(self, images):
+            return np.eye(3)[np.arange(len(images)) % 3]
+
+    monkeypatch.setattr("repro.support.errors.find_spec", lambda module: True)
+    monkeypatch.setitem(sys.modules, "repro.views.backbone", SimpleNamespace(PooledModel=Pooled))
+    monkeypatch.setitem(
+        sys.modules, "repro.estimators.torch_cnn", SimpleNamespace(TrainedCNN=Trained)
+    )
+    return calls
+
+
+def test_the_probe_is_linear_ridge_on_the_backbones_features(without_torch):
+    probe = LinearProbe("some_model", side=64).fit(IMAGES[TRAIN], LABELS[TRAIN])
+    rows = IMAGES.reshape(len(IMAGES), -1).astype(np.float32)
+    ridge = KernelRidge("linear", alpha=None).fit(rows[TRAIN], LABELS[TRAIN])
+    np.testing.assert_allclose(probe.scores(IMAGES[TEST]), ridge.scores(rows[TEST]), atol=1e-5)
+    assert (without_torch, probe.choices_) == ([("some_model", None, 64)], ridge.choices_)
+    with pytest.raises(InputError, match="images of bytes"):
+        probe.fit(IMAGES / 255, LABELS)
+
+
+def test_the_cnn_trains_on_standardised_images_within_its_budget(without_torch):
+    names = np.array(["ant", "bee", "cow"])
+    cnn = SmallCNN(side=8, epochs=10, most_images=500).fit(IMAGES, names[LABELS])
+    ((images, labels, seen, *_),) = without_torch
+    assert (images.shape, labels.tolist(), seen) == ((60, 8, 8, 1), LABELS.tolist(), 500)
+    np.testing.assert_allclose(images.std(axis=(1, 2, 3)), 1, atol=1e-4)
+    assert cnn.predict(IMAGES[:3]).tolist() == names.tolist()
+
+
+@pytest.mark.skipif(not find_spec("torch"), reason="needs torch")
+def test_the_cnn_learns_and_follows_its_seed():
+    fitted = (SmallCNN(16, 40, random_state=s).fit(IMAGES[TRAIN], LABELS[TRAIN]) for s in (0, 0, 1))
+    first, again, other = (cnn.scores(IMAGES[TEST]) for cnn in fitted)
+    assert np.mean(first.argmax(axis=1) == LABELS[TEST]) > 0.9
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
+
+
+@pytest.mark.skipif(not find_spec("timm"), reason="needs timm")
+def test_the_probe_reads_weights_from_a_file():
+    import timm
+    import torch
+
+    torch.manual_seed(0)
+    torch.save(timm.create_model("mobilenetv3_small_050").state_dict(), "weights.pt")
+    probe = LinearProbe("mobilenetv3_small_050", "weights.pt", 32).fit(IMAGES, LABELS)
+    assert probe.n_features() == 1024
+    assert np.mean(probe.predict(IMAGES) == LABELS) > 0.9

@@ -1,0 +1,84 @@
+"""Runs the kernels on awkward shapes and prints checksums, for a process with other Numba settings.
+
+usage: python -m tests.helpers.kernel_probe PROBE ...
+"""
+
+import json
+import sys
+import zlib
+
+import numpy as np
+from scipy import sparse
+
+from repro.kernels.byte_gram import Levels, byte_gram
+from repro.kernels.filtering import hash_codes, respond
+from repro.kernels.gram import map_gram
+from repro.kernels.moments import PatchSums
+from repro.kernels.pooling import pool_pyramid, pool_sparse
+from repro.kernels.scorer import add_scorer_gradient, score_tokens
+from repro.kernels.softmax_layer import add_layer_gradient, token_logits
+from repro.kernels.tokens import Batch
+
+SHAPES = (1, 3, 3), (33, 5, 17), (129, 21, 35)
+
+
+def filtering(rng):
+    for n, h, w in SHAPES:
+        maps = rng.random((n, 2, h, w), np.float32)
+        weights = rng.random((7, 2, 3, 3)) - 0.5
+        yield respond(maps, weights, np.zeros(7))
+        yield hash_codes(maps, weights, np.zeros(7))
+
+
+def _layouts(rng):
+    for n, h, w in SHAPES:
+        corners = np.add.outer(np.arange(h - 2) * w, np.arange(w - 2)).ravel()
+        for bins in 4, 100:
+            yield rng.integers(bins, size=(n, h, w)), corners, bins
+
+
+def histogram_gram(rng):
+    for codes, corners, bins in _layouts(rng):
+        layout = len(codes), 0, corners, 3, bins, np.arange(10)
+        as_bytes = Levels.of(np.arange(10), 3, bins)
+        both = byte_gram(codes[None], *layout) if as_bytes else map_gram(codes, *layout)
+        yield from (np.tril(both[0]), both[1])
+
+
+def pooling(rng):
+    for codes, corners, bins in _layouts(rng):
+        layout = corners, 3, bins, np.arange(10) / 2
+        yield from pool_sparse(codes[:, None], *layout)
+        yield map_gram(codes, len(codes), 0, *layout)[1]
+        out = np.empty((len(codes), 2, 1, bins), np.uint8)
+        yield pool_pyramid(codes[:, None], corners, 3, corners[:, None] % 2, out)
+
+
+def moments(rng):
+    for n, h, w in SHAPES:
+        yield from PatchSums(h, w, 3, True).measure(rng.integers(9, size=(n, 2, h, w)), n)
+
+
+def attention(rng):
+    def draw(*shape):
+        return rng.random(shape, np.float32)
+
+    batch = Batch.of(sparse.csr_matrix(draw(3, 400 * 5)), 5)
+    W, b, w, U, mean = draw(5, 80), draw(2, 80), draw(80), draw(200, 5, 80), draw(2, 200, 5)
+    hidden = draw(3 * 400 * 80)
+    yield from (score_tokens(batch, W, b, w, hidden), token_logits(batch, mean, U))
+    add_scorer_gradient(batch, draw(3, 400), w.copy(), hidden, (W, b, w))
+    add_layer_gradient(batch, mean, draw(3, 400), draw(3, 80), U)
+    yield from (W, b, w, U)
+
+
+def checksums(*names):
+    arrays = {name: globals()[name](np.random.default_rng(0)) for name in names}
+    return {
+        name: [zlib.crc32(array.astype(float).tobytes()) for array in arrays[name]]
+        for name in names
+    }
+
+
+if __name__ == "__main__":
+    print(json.dumps(checksums(*sys.argv[1:])))

@@ -1,0 +1,101 @@
+"""Files written in each format version still open. The samples in formats/ are never edited."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from repro import load_model, load_results
+from repro.experiment.store import Store
+from repro.model.file import load, save
+from repro.support.components import resolved
+from repro.support.errors import InputError
+from tests.conftest import ROOT, records
+from tests.helpers.samples import textures
+
+V1 = ROOT / "tests/formats/v1"
+
+
+@pytest.mark.parametrize("name", ["odmtcnet-svm", "pcanet-nearest", "attn-hybridnet-pyramid"])
+def test_a_model_predicts_as_when_it_was_saved(name):
+    images, labels = textures(3, 6)
+    assert load(V1 / f"{name}.model").predict(images) == [("ant", "bee", "cow")[i] for i in labels]
+
+
+def test_a_stored_trial_opens():
+    outcome = Store(V1).get("trial")
+    saved = json.loads((V1 / ".store/trial.json").read_text())
+    assert outcome.predictions == saved["predictions"]
+    assert outcome.choices == saved["choices"] != {}
+
+
+def test_exported_results_give_the_same_table(repro):
+    folder = Path(shutil.copytree(V1 / "results", "results/sample"))
+    for name in "table.csv", "claims.csv":
+        (folder / name).unlink()
+    repro("report")
+    for name in "table.csv", "claims.csv":
+        pairs = zip(records(V1 / "results" / name), records(folder / name), strict=True)
+        assert all(old.items() <= new.items() for old, new in pairs)
+
+
+NOISE = V1 / "noise"  # models of random images, where any change in arithmetic moves a label
+
+
+@pytest.mark.parametrize(
+    ("name", "labels"), json.loads((NOISE / "labels.json").read_text()).items()
+)
+def test_a_released_model_gives_the_released_labels(name, labels):
+    assert load(NOISE / f"{name}.model").predict(np.load(NOISE / "images.npy")) == labels.split()
+
+
+def test_a_flipped_bit_is_refused_unless_it_changes_nothing():
+    whole, images = (NOISE / "tfnet-ridge.model").read_bytes(), np.load(NOISE / "images.npy")
+    expected, refused = load(NOISE / "tfnet-ridge.model").scores(images), 0
+    rng = np.random.default_rng(0)
+    # The archive's directory, at its end, is where damage takes the most forms.
+    for bit in [*rng.choice(8 * len(whole), 50), *-rng.choice(8 * 900, 250)]:
+        damaged = bytearray(whole)
+        damaged[bit // 8] ^= 1 << bit % 8
+        Path("model").write_bytes(damaged)
+        try:
+            assert np.array_equal(load(Path("model")).scores(images), expected)
+        except InputError:
+            refused += 1
+    assert refused > 100
+
+
+LATER = V1 / "58196b3"
+
+
+@pytest.mark.parametrize(("name", "saved"), json.loads((LATER / "labels.json").read_text()).items())
+def test_a_model_of_format_1_scores_as_it_did_and_after_saving_again(name, saved):
+    images, model = np.load(LATER / "images.npy"), load_model(LATER / f"{name}.model")
+    assert model.predict(images).tolist() == saved["labels"].split()
+    scores = model.decision_function(images)
+    np.testing.assert_allclose(scores[:2], saved["scores"], atol=2e-4)
+    save(model.model_, Path("again"))
+    np.testing.assert_array_equal(load_model("again").decision_function(images), scores)
+
+
+@pytest.mark.parametrize("path", sorted(V1.rglob("*.model")), ids=lambda path: path.stem)
+def test_an_upgraded_model_leaves_no_setting_to_todays_defaults(path):
+    settings = load(path).settings
+    assert {kind: resolved(kind, own) for kind, own in settings.items()} == settings
+
+
+def test_a_new_model_holds_every_default(repro, photos):
+    repro("fit", "dataset.path=photos", "model=m", "network.name=hog", "classifier.name=ridge")
+    header = json.loads(str(np.load("m")["header"]))
+    assert header["settings"]["network"] == {"name": "hog", "cells": 8, "orientations": 9}
+    assert header["settings"]["classifier"] == {"name": "ridge", "alpha": 0.01}
+
+
+def test_results_and_a_trial_of_58196b3_open_whole():
+    frame, lines = load_results(LATER / "results"), records(LATER / "results/trials.csv")
+    assert frame.accuracy.tolist() == [float(line["accuracy"]) for line in lines]
+    assert frame.split_id.tolist() == [line["split_id"] for line in lines]
+    (file,) = LATER.glob(".store/*.json")
+    assert Store(LATER).get(file.stem).predictions == json.loads(file.read_text())["predictions"]

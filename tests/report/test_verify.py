@@ -1,0 +1,91 @@
+"""`repro verify` agrees with true results, and with no others."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from repro import load_results
+from repro.cli import main
+from repro.features.gram import Gram
+from tests.conftest import ROOT
+
+
+@pytest.fixture
+def digits(repro):
+    return repro.run("table=digits", "rows=[pixels,pcanet]", "columns=nearest")
+
+
+@pytest.fixture
+def failure(capsys):
+    def printed(*arguments):
+        assert main(["verify", *arguments]) == 1
+        return capsys.readouterr().out
+
+    return printed
+
+
+def contents():
+    return {path: path.read_bytes() for path in Path("results").rglob("*") if path.is_file()}
+
+
+def test_the_cheapest_trial_agrees_and_nothing_is_written(repro, digits):
+    shutil.rmtree("results/.store")
+    before, cheapest = contents(), load_results().groupby("row").cpu_seconds.median().idxmin()
+    assert re.search(rf"digits +{cheapest} +nearest +0 +([\d.]+) +\1 +agrees\n", repro("verify"))
+    assert contents() == before
+
+
+def test_rows_and_trials_choose_others(repro, digits):
+    printed = repro("verify", "tables=digits", "rows=[pixels,pcanet]", "trials=2")
+    assert "4 agreed, 0 failed" in printed
+    assert "did you mean 'pcanet'" in repro.refuses("verify", "rows=pcanett")
+    assert "did you mean 'digits'" in repro.refuses("verify", "tables=[digit]")
+
+
+def test_other_code_is_found_out_although_its_trials_are_stored(digits, failure, monkeypatch):
+    monkeypatch.setattr(Gram, "nearest", lambda self: self.test.argmin(axis=1))
+    assert re.search(r"FAILS: [\d,]+ images apart", failure("rows=pcanet"))
+
+
+@pytest.mark.parametrize(
+    "name", ["table.csv", "table.md", "table.tex", "trials.csv", "confusion.csv"]
+)
+def test_an_edited_figure_fails(digits, failure, name):
+    text = (digits / name).read_text()
+    (digits / name).write_text(
+        re.sub(r"(?<=[ ,{])(9\d\.|1\d\d\d?$)", r"1\1", text, count=1, flags=re.M)
+    )
+    assert "FAILS" in failure()
+
+
+def test_an_edited_timing_fails_but_other_line_endings_do_not(repro, digits, failure):
+    for file in digits.iterdir():
+        file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
+    assert "1 agreed, 0 failed" in repro("verify")
+    provenance = json.loads((digits / "provenance.json").read_text())
+    provenance["cells"][0]["cpu_seconds"][0] = 0.0001
+    (digits / "provenance.json").write_text(json.dumps(provenance))
+    assert "provenance.json was edited" in failure()
+
+
+def test_results_of_another_experiment_do_not_pass_for_the_shipped_table(repro, failure):
+    repro.run("table=digits", "rows=pixels", "columns=nearest", "split.train=3").rename(
+        "results/digits"
+    )
+    assert "their settings have changed since they were run" in failure()
+
+
+def test_a_table_without_its_data_is_skipped_but_something_must_be_checked(repro, failure):
+    shutil.copytree(ROOT / "results/orl", "results/orl")
+    assert "skipped: run repro data fetch orl" in failure()
+    repro.run("table=digits", "rows=pixels", "columns=nearest")
+    assert "1 agreed, 0 failed, 1 skipped" in repro("verify")
+
+
+def test_own_images_are_verified_from_the_path_that_is_given(repro, noisy, failure):
+    repro.run(*noisy, "rows=pixels")
+    assert "give the images as dataset.path=" in failure()
+    assert "1 agreed" in repro("verify", "dataset.path=noisy.npz")
