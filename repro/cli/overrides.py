@@ -127,11 +127,14 @@ def _acts(table: Table, without: Table, defined: Table, key: Key) -> bool:
         cell
         for cell in table.cells()
         if cell.settings.get(part, {}) != others[cell.place]
-        and (value is None or ((name, *deeper), value) in leaves(cell.settings[part]))
+        and (
+            (value is None and name != "name")
+            or ((name, *deeper), value) in leaves(cell.settings[part])
+        )
     ]
     if not reached:
         inherited = key[0] == "table" and any(own.get(name) == value for own in others.values())
-        if value is None or inherited:
+        if inherited or (value is None and name != "name"):
             return False
         raise InputError(_unreached(table, key, part))
     if key in dict(leaves(defined.config)) or part not in NAMED or name in ("name", "_target_"):

@@ -31,7 +31,7 @@ NO_IMAGES = {"BUFR", "EPS", "GRIB", "HDF5", "MPEG", "WMF"}
 TIFF_MARKS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 DAMAGE = (
     *(OSError, ValueError, SyntaxError, EOFError, LookupError, TypeError, ArithmeticError),
-    *(NotImplementedError, struct.error, zlib.error),
+    *(RuntimeError, struct.error, zlib.error),
 )
 WORKING_BYTES = 16  # a pixel, while an image is turned, laid on white and converted
 # EXIF's orientations 2 to 8, as quarter turns anticlockwise after an optional mirroring.
@@ -173,11 +173,12 @@ def _by_pillow(file: IO[bytes], path: Path, page: int, channels: Sequence[int] |
         return Picture(image, pages)
     _require_room(path, image.width * image.height, WORKING_BYTES * len(image.getbands()))
     if is_wide:
-        from imagecodecs import png_decode
+        from imagecodecs import apng_decode, png_decode
 
         orientation = image.getexif().get(ExifTags.Base.Orientation)
         file.seek(0)
-        pixels = _upright(png_decode(file.read()), orientation)
+        pixels = apng_decode(file.read(), index=page) if pages > 1 else png_decode(file.read())
+        pixels = _upright(pixels, orientation)
     else:
         image = ImageOps.exif_transpose(image)
         pixels = np.atleast_3d(

@@ -14,7 +14,7 @@ from repro.heads.ridge import fit
 from repro.heads.ridge.blocks import Rows
 from repro.heads.ridge.similarity import Cosines
 from repro.heads.ridge.solution import DualSolution, probabilities
-from repro.support.components import Settings
+from repro.support.components import Settings, require_storable
 from repro.support.errors import InputError
 from repro.support.resources import serial_blas, slices
 from repro.support.state import Arrays, Shape, below, named
@@ -113,6 +113,8 @@ class KernelAverage(Estimator):
         return super().arrays() | named(sources=[source.arrays() for source in self.sources])
 
     def restore(self, arrays: Arrays, shape: Shape) -> None:
+        for member in self.members:
+            require_storable("network", member.network)
         self.check(shape)
         super().restore(arrays, shape)
         for number, source in enumerate(self.sources):

@@ -7,7 +7,7 @@ from typing import Any, Self
 from repro.estimators.kernel_sources import FeatureSource, GramSource, Source
 from repro.estimators.shared_features import build_network
 from repro.heads.ridge.similarity import KERNELS
-from repro.support.components import Settings, resolved
+from repro.support.components import Settings, has_target, resolved
 from repro.support.errors import InputError, require_integers, unknown
 from repro.support.files import digest
 
@@ -35,7 +35,7 @@ class Member:
         if len(size) != 2:
             raise InputError(f"size={list(size)} is not allowed: give [height, width]")
         network = settings["network"]
-        if not isinstance(network, dict) or "_target_" in network or "name" not in network:
+        if not isinstance(network, dict) or "name" not in network or has_target(network):
             raise InputError("a member's network is one of the package's, as in {name: patchnet}")
         checked: Settings = {"size": size, "network": resolved("network", network)}
         member = cls(**settings | checked)

@@ -13,7 +13,7 @@ BOOKKEEPING = (
     *(f"repro.support.{name}" for name in ("errors", "files", "fingerprint", "names")),
     *("repro.estimators.memory", "repro.data.dataset", "repro.data.sources"),
 )
-FINDS_LEARNERS = "repro.features.cascade.learning"
+FINDS_NETWORKS, FINDS_LEARNERS = "repro.estimators.members", "repro.features.cascade.learning"
 
 
 def _findable_targets(settings: Settings) -> list[str]:
@@ -26,7 +26,7 @@ def _findable_targets(settings: Settings) -> list[str]:
 def cell_modules(settings: Settings) -> dict[str, str]:
     """The modules that one cell runs, each with its digest. Imports miss what is found by name."""
     roots = [*TRIAL_CODE, *_findable_targets(settings)]
-    if not has_head(settings):  # an estimator names its own parts
+    if not has_head(settings) or FINDS_NETWORKS in closure(*roots, without=BOOKKEEPING):
         roots += [*NAMED["network"].values(), *NAMED["classifier"].values()]
     if FINDS_LEARNERS in closure(*roots, without=BOOKKEEPING):
         roots += NAMED["learner"].values()

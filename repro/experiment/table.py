@@ -50,11 +50,13 @@ def merge(base: Settings | None, changes: Settings | None) -> Settings:
 
 
 def _merge_networks(base: Settings | None, changes: Settings | None) -> Settings:
-    """`blocks` and `block_size` say one thing in two ways, so only the later one stays."""
-    changes = changes or {}
-    merged = merge(base, {"blocks": None} | changes if "block_size" in changes else changes)
-    replaced = "blocks" if merged.get("blocks") is None else "block_size"
-    return {key: value for key, value in merged.items() if key != replaced}
+    """`blocks` and `block_size` say one thing in two ways, so a later one replaces the other."""
+    base, changes = base or {}, changes or {}
+    if "block_size" in changes and changes.get("blocks") is None:
+        changes = {key: value for key, value in changes.items() if key != "blocks"}
+    if not {"blocks", "block_size"}.isdisjoint(changes):
+        base = {key: value for key, value in base.items() if key not in ("blocks", "block_size")}
+    return merge(base, changes)
 
 
 @dataclass(frozen=True)
@@ -118,9 +120,9 @@ class Table:
         settings["network"] = reduce(_merge_networks, networks, {})
         if "transformer" in row:  # unlike `network`, it takes none of the shared settings
             settings["network"] = row["transformer"]
-        if is_estimator(settings["classifier"]) and not {"name", "_target_"} & {
-            *settings["network"]
-        }:
+        is_named = not {"name", "_target_"}.isdisjoint(settings["network"])
+        is_inherited = "classifier" in row and {"network", "transformer"}.isdisjoint(row | column)
+        if is_estimator(settings["classifier"]) and (is_inherited or not is_named):
             settings["network"] = NO_NETWORK  # the table's shared settings were meant for others
         if "search" in row:
             return {part: settings[part] for part in PARTS[:3]} | {"search": row["search"]}

@@ -1,5 +1,6 @@
 """All that an estimator asks of a head."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
@@ -115,7 +116,8 @@ class ForeignHead(Head):
         self.classifier = classifier
 
     def fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
-        self.classifier.fit(X, y)
+        takes_groups = "groups" in inspect.signature(self.classifier.fit).parameters
+        self.classifier.fit(X, y, **({"groups": groups} if takes_groups else {}))
         self.classes_, self.choices_ = np.unique(y), getattr(self.classifier, "choices_", {})
         return self
 

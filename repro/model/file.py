@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from repro.estimators.build import build_estimator
-from repro.model.model import Model, check_storable
+from repro.model.model import KINDS, Model, check_storable
 from repro.model.upgrade import from_version_1
 from repro.support.errors import InputError
 from repro.support.files import atomic
@@ -72,6 +72,7 @@ def _restore(path: Path, header: dict[str, Any], arrays: dict[str, Any]) -> Mode
         raise InputError(
             f"{path} has format {header['format_version']}, from a newer repro: upgrade"
         )
+    header["settings"] = {kind: header["settings"][kind] for kind in KINDS}
     check_storable(header["settings"])
     if header["format_version"] == 1:
         header, arrays = from_version_1(header, arrays)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -12,8 +11,7 @@ from repro.estimators.build import build_estimator
 from repro.estimators.members import Member
 from repro.estimators.memory import THREAD_BYTES, working_limits
 from repro.support import resources
-from repro.support.components import Settings, find, resolved
-from repro.support.errors import InputError
+from repro.support.components import Settings, require_storable, resolved
 from repro.support.seeds import trial_state
 from repro.support.validation import shape_of
 from repro.views.apply import apply_views
@@ -23,27 +21,10 @@ BYTES_A_VALUE = 24  # of an image that is scored: as read, as its views, and on 
 
 
 def check_storable(settings: Settings) -> None:
-    """A model file names only the package's own components, so loading one runs no other code."""
     for kind in KINDS:
-        _check_component(kind, kind, settings[kind])
+        require_storable(kind, settings[kind])
     for member in settings["classifier"].get("members") or []:
-        if isinstance(member, dict) and isinstance(member.get("network"), dict):
-            _check_component("network", "a member's network", member["network"])
-
-
-def _check_component(kind: str, place: str, settings: Settings) -> None:
-    _refuse_targets(place, settings)
-    component, name = find(kind, settings), settings["name"]
-    if not (name != "deep" if kind == "views" else getattr(component, "storable", False)):
-        raise InputError(f"a model file cannot hold {place}.name={name}: choose another")
-
-
-def _refuse_targets(place: str, value: Any) -> None:
-    if isinstance(value, dict) and "_target_" in value:
-        raise InputError(f"a model file cannot hold {place}._target_: use a name of the package's")
-    if isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            _refuse_targets(f"{place}.{key}", item)
+        require_storable("network", Member.of(member).network)
 
 
 def _resolved(settings: Settings) -> Settings:

@@ -88,6 +88,20 @@ def resolved(kind: str, settings: Settings) -> Settings:
     return {"name": settings["name"]} | own | settings
 
 
+def has_target(settings: Settings) -> bool:
+    """Whether they name code to import, at any depth."""
+    return any("_target_" in mapping for _, mapping in _mappings(settings))
+
+
+def require_storable(kind: str, settings: Settings) -> None:
+    """A model file names only the package's own components, so loading one runs no other code."""
+    if has_target(settings):
+        raise InputError(f"a model file cannot hold {kind}._target_: use a name of the package's")
+    component, name = find(kind, settings), settings["name"]
+    if not (name != "deep" if kind == "views" else getattr(component, "storable", False)):
+        raise InputError(f"a model file cannot hold {kind}.name={name}: choose another")
+
+
 def is_estimator(classifier: Settings | None) -> bool:
     """Whether a classifier reads the images themselves, and so needs no network."""
     classifier = classifier or {}

@@ -9,6 +9,7 @@ import pytest
 import tifffile
 from PIL import Image, features
 
+from repro.data.decoding import opened
 from repro.data.images import open_image
 from repro.data.readers.custom import read
 from repro.support.errors import InputError
@@ -159,3 +160,15 @@ def test_all_bad_files_are_named_at_once_or_skipped():
     data = read(Path("set"), None, skip_unreadable=True)
     assert_close(data, GREY[2:-1])
     assert data.labels.tolist() == LABELS[2:-1].tolist()
+
+
+@pytest.mark.parametrize("compression", ["zlib", "lzw", "zstd"])
+def test_a_damaged_compressed_tiff_is_named(compression, rng):
+    pixels = rng.integers(4096, size=(32, 32), dtype=np.uint16)
+    tifffile.imwrite("a.tif", pixels, compression=compression)
+    with opened(Path("a.tif")) as picture:
+        assert (picture.deep_pixels[..., 0] == pixels).all()
+    content = Path("a.tif").read_bytes()
+    Path("a.tif").write_bytes(content[:-1500] + b"\xff" * 1400)
+    with pytest.raises(InputError, match="damaged"), opened(Path("a.tif")):
+        pass

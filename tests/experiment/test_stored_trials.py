@@ -143,3 +143,8 @@ def test_a_kept_cell_goes_when_its_own_code_changes(repro, noisy, monkeypatch):
     source.forget()  # as a new process would
     assert "the code that they name has changed: own" in repro("run", *table, "rows=pixels")
     assert {record["row"] for record in records(folder / "trials.csv")} == {"pixels"}
+
+
+def test_autonet_as_a_target_is_keyed_by_the_networks_that_it_names():
+    settings = {"network": {"name": "images"}, "classifier": {"_target_": "repro.AutoNet"}}
+    assert "repro.kernels.filtering" in code.cell_modules(settings)

@@ -74,3 +74,12 @@ def test_a_block_size_overrides_a_table_even_if_it_is_the_estimators_default(rep
     )
     assert read_results(counted).cells["cca", "all"]["geometry"]["blocks"] == [8, 8]
     assert read_results(sized).cells["cca", "all"]["geometry"]["side"] == 8
+
+
+def test_rows_keep_what_they_say_themselves():
+    own = "{_target_:own.Net,blocks:3,block_size:8}"
+    rows = f"+table.rows.own={{network:{own}}}", "+table.rows.auto={classifier:{name:auto}}"
+    table = Table(config.compose_table("orl", [*rows, "network.name=ccanet"]))
+    networks = {cell.row: cell.settings["network"] for cell in table.cells()}
+    assert networks["own"] == {"_target_": "own.Net", "blocks": 3, "block_size": 8}
+    assert networks["auto"] == {"name": "images"}

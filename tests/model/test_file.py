@@ -95,8 +95,8 @@ def test_models_that_cannot_be_read(repro, model):
     predict, whole = ("predict", "model=model", "images=photos"), model.read_bytes()
     rewrite(model, settings={kind: {"_target_": "builtins.dict"} for kind in KINDS})
     assert "cannot hold views._target_" in repro.refuses(*predict)
-    rewrite(model, format_version=2)
-    assert "format 2, from a newer repro" in repro.refuses(*predict)
+    rewrite(model, format_version=3)
+    assert "format 3, from a newer repro" in repro.refuses(*predict)
     for content in whole[:-100], whole[:2000] + bytes(50) + whole[2050:], b"text":
         model.write_bytes(content)
         assert "model is damaged or no model file" in repro.refuses(*predict)

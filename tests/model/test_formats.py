@@ -2,6 +2,9 @@
 
 import json
 import shutil
+from contextlib import suppress
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 
 import numpy as np
@@ -99,3 +102,25 @@ def test_results_and_a_trial_of_58196b3_open_whole():
     assert frame.split_id.tolist() == [line["split_id"] for line in lines]
     (file,) = LATER.glob(".store/*.json")
     assert Store(LATER).get(file.stem).predictions == json.loads(file.read_text())["predictions"]
+
+
+RUNS = {"_target_": "os.mkdir", "path": "ran"}
+SEARCHED = {"size": 8, "views": {"name": "plain"}, "network": RUNS}
+
+
+@pytest.mark.parametrize(
+    ("array", "key", "value"),
+    [
+        ("header", ("settings", "search"), {"features": {"a": SEARCHED}, "classifiers": {}}),
+        ("classifier/chosen", ("members", 0, "source", "block_size"), RUNS),
+    ],
+    ids=["a search", "a member"],
+)
+def test_no_part_of_a_model_file_can_name_code(array, key, value):
+    arrays = dict(np.load(LATER / "auto-pcanet.model"))
+    content = json.loads(str(arrays[array]))
+    reduce(getitem, key[:-1], content)[key[-1]] = value
+    np.savez("changed.npz", **arrays | {array: json.dumps(content)})
+    with suppress(InputError):
+        load(Path("changed.npz"))
+    assert not Path("ran").exists()

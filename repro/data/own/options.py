@@ -41,7 +41,8 @@ def _rising(pair: tuple[float, float]) -> tuple[float, float]:
 
 
 def _listed(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
+    names = value if isinstance(value, list) else [value]
+    return [str(name) if isinstance(name, bool) else name for name in names]
 
 
 Name = Annotated[str, Field(coerce_numbers_to_str=True)]  # YAML makes a number of "2024"
