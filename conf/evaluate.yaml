@@ -7,6 +7,8 @@ dataset:
   label_key: null
   group_key: null
   split_key: null
+  join_copies: true # copies of training images count as seen
+  balanced: true
 part: null # train, validation, test or all; null is the test part if there is one, else all
 skip_seen: false # leave out the images that the model was trained on
 output: null # a folder; null is the model's name with -evaluation added

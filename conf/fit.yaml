@@ -1,4 +1,4 @@
-defaults: [command, _self_, dataset: custom, network: pcanet]
+defaults: [command, _self_, dataset: custom, network: auto]
 model: ???
-hold_out: null # a share of each class, or of the groups, to test on and not train on
+hold_out: null # a share of each class to test on and not train on; groups and copies stay whole
 seed: 0

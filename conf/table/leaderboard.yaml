@@ -33,7 +33,7 @@ table:
       label: PatchNet (ours)
       transformer: {name: patchnet}
       classifier: {name: kernel-ridge, alpha: null}
-    auto: {label: AutoNet (ours), classifier: {name: auto}}
+    auto: {label: AutoNet (ours), classifier: {name: auto, levels: false}}
     cnn: {label: Small CNN, classifier: {name: cnn}}
     probe:
       label: MobileNetV3, linear probe

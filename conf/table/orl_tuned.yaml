@@ -39,7 +39,7 @@ table:
       label: AutoNet (ours)
       published: *best
       views: {name: plain}
-      classifier: {name: auto}
+      classifier: {name: auto, levels: false}
   notes:
     blocks: null
     classifier: >-

@@ -9,7 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 
+from repro.cli.terminal import say
 from repro.support.errors import InputError, unknown
+from repro.support.escaping import printable
 
 USAGE = """\
 usage: repro COMMAND [KEY=VALUE ...]
@@ -68,7 +70,7 @@ def _brief_warnings() -> Iterator[None]:
     seen: set[str] = set()
 
     def formatted(message: object, *where: object, **more: object) -> str:
-        line = f"repro: warning: {' '.join(str(message).split())}\n"
+        line = f"repro: warning: {printable(' '.join(str(message).split()))}\n"
         if line in seen:
             return ""
         seen.add(line)
@@ -91,14 +93,14 @@ def main(arguments: list[str] | None = None) -> int:
     command, *rest = (sys.argv[1:] if arguments is None else arguments) or ["--help"]
     try:
         if command in ("-h", "--help"):
-            print(USAGE)
+            say(USAGE)
             return 0
         if command not in COMMANDS:
             raise unknown("command", command, COMMANDS)
         module, _, function = COMMANDS[command].partition(":")
         return int(getattr(import_module(f"repro.cli.{module}"), function)(rest) or 0)
     except KeyboardInterrupt:
-        print("\nrepro: interrupted; finished trials are kept", file=sys.stderr)
+        say("\nrepro: interrupted; finished trials are kept", file=sys.stderr)
         return 130
     except BrokenPipeError:  # as in `repro list | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -106,5 +108,5 @@ def main(arguments: list[str] | None = None) -> int:
     except Exception as error:
         if (line := explain(error)) is None:
             raise
-        print(f"repro: {line}", file=sys.stderr)
+        say(f"repro: {line}", file=sys.stderr)
         return 1

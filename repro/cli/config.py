@@ -16,6 +16,7 @@ from platformdirs import user_cache_path
 from pydantic import Field
 
 from repro.cli.overrides import check_known, key_of, without_need_of_plus
+from repro.cli.terminal import say
 from repro.data.sources import DataDirs
 from repro.support.components import Settings
 from repro.support.errors import InputError, unknown
@@ -115,7 +116,7 @@ def command_settings(name: str, arguments: Sequence[str], usage: str) -> Setting
     """For the commands that take overrides but are no Hydra applications."""
     if not {"-h", "--help"}.isdisjoint(arguments):
         defaults = OmegaConf.to_yaml(_composed(name, []))
-        print(f"usage: {usage}\n\nSettings and their defaults:\n\n{defaults}")
+        say(f"usage: {usage}\n\nSettings and their defaults:\n\n{defaults}")
         raise SystemExit(0)
     return compose(name, arguments)
 

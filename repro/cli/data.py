@@ -3,6 +3,7 @@
 import sys
 
 from repro.cli import config, explain
+from repro.cli.terminal import say
 from repro.data.sources import DataDirs, located, obtain
 from repro.support import resources
 from repro.support.components import Settings
@@ -35,9 +36,9 @@ def main(arguments: list[str]) -> int:
         try:
             with resources.limited(config.limits_of(settings)):
                 report = _check(settings["dataset"], config.dirs_of(settings), words[0])
-            print(f"{name}: {report}")
+            say(f"{name}: {report}")
         except (InputError, OSError) as error:
-            print(f"{name}: {explain(error) or error}", file=sys.stderr)
+            say(f"{name}: {explain(error) or error}", file=sys.stderr)
             failed = True
     return int(failed)
 

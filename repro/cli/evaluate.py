@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from repro.cli import config
 from repro.cli.output import Output
 from repro.cli.predict import new_images
+from repro.cli.terminal import say
 from repro.support import resources
 from repro.support.errors import InputError, unknown
 from repro.support.files import write_text
@@ -43,7 +44,9 @@ def main(arguments: list[str]) -> None:
                 for name in FILES
             }
             chosen, which = _part(manifest, settings["part"])
-            result = evaluate(model, images.batches(chosen), settings["skip_seen"])
+            result = evaluate(
+                model, images.batches(chosen), settings["skip_seen"], images.reader.options
+            )
     for name, text in result.tables().items():
         with outputs[name].replacing() as path:
             write_text(path, text)
@@ -51,14 +54,14 @@ def main(arguments: list[str]) -> None:
         with outputs[name].replacing() as path:
             write_figure(draw(result), path)
     for warning in result.warnings:
-        print(f"Warning: {warning}", file=sys.stderr)
-    print(*result.headline(which), "", sep="\n")
-    print(result.by_class().to_string(index=False, float_format="{:.2f}".format, na_rep="-"))
+        say(f"Warning: {warning}", file=sys.stderr)
+    say(*result.headline(which), "", sep="\n")
+    say(result.by_class().to_string(index=False, float_format="{:.2f}".format, na_rep="-"))
     if len(matrix := result.confusion()) <= MOST_PRINTED_CLASSES:
         numbered = matrix.set_axis([f"{n} {name}" for n, name in enumerate(matrix.index, 1)])
-        print("\nConfusion matrix (a line is a true class, a column a predicted one):")
-        print(numbered.set_axis(range(1, len(matrix) + 1), axis=1).to_string())
-    print(f"\nWritten to {folder}: {', '.join(FILES)}")
+        say("\nConfusion matrix (a line is a true class, a column a predicted one):")
+        say(numbered.set_axis(range(1, len(matrix) + 1), axis=1).to_string())
+    say(f"\nWritten to {folder}: {', '.join(FILES)}")
 
 
 def _part(manifest: "Manifest", part: str | None) -> tuple["Manifest", str]:

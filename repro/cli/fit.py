@@ -7,15 +7,19 @@ from typing import TYPE_CHECKING
 from repro.cli import config
 from repro.cli.output import Output
 from repro.cli.overrides import key_of
+from repro.cli.terminal import say
 from repro.experiment.schema import Parts
 from repro.support import resources
 from repro.support.components import Settings, defaults_of, is_estimator
 from repro.support.errors import InputError, require_integer
+from repro.support.escaping import to_csv
+from repro.support.files import is_stream, write_text
 
 if TYPE_CHECKING:
     import numpy as np
 
     from repro.data.dataset import Dataset
+    from repro.model.model import Model
 
 
 def main(arguments: list[str]) -> None:
@@ -28,40 +32,90 @@ def main(arguments: list[str]) -> None:
     Parts.read(settings)
     require_integer("seed", settings["seed"], 0, 2**32 - 1)
     typed = list(map(key_of, arguments))
-    idle = [key for key in typed if key.startswith("network.")]
-    if idle and is_estimator(settings["classifier"]):
-        raise InputError(f"{idle[0]} has no effect, as this network chooses its own: remove it")
-    import numpy as np
-
+    _refuse_idle(settings, typed)
     from repro.data.loading import load_dataset
     from repro.model import file
-    from repro.model.evaluation import accuracy_in_words
     from repro.model.model import KINDS, Model, check_storable
 
     check_storable(settings)
     parts = {kind: _fitting(kind, settings[kind], typed) for kind in KINDS}
-    output = Output.of(settings, "model", [config.path_of(settings["dataset"], "path")])
+    inputs = [config.path_of(settings["dataset"], "path")]
+    output = Output.of(settings, "model", inputs)
     with resources.limited(config.limits_of(settings)):
         data = load_dataset(settings["dataset"], config.dirs_of(settings))
         train, test = _rows(data, settings)
-        print(*data.notes, sep="\n", flush=True)
+        say(*data.notes, sep="\n", flush=True)
         model = Model.fit(parts, data, train, settings["seed"])
         with output.replacing(output.path.is_file() and file.is_model(output.path)) as path:
             file.save(model, path)
         if summary := getattr(model.estimator, "summary_", None):
-            print(summary)
-        print(f"Trained on {len(train):,} images and written to {path}")
+            say(summary)
+        say(f"Trained on {len(train):,} images and written to {path}")
         if len(test):
-            batches = (test[part] for part in resources.slices(len(test), 2048))
-            predicted = [label for rows in batches for label in model.predict(data.images[rows])]
-            is_right = np.array(data.classes)[data.labels[test]] == predicted
-            print(f"Accuracy on the {len(test):,} test images: {accuracy_in_words(is_right)}")
+            say(*_tested(model, data, test), sep="\n")
         elif not summary:
-            print("No image was kept for testing; hold_out=0.25 keeps a quarter.")
-    if "network" not in typed:
-        print(
-            "This is PCANet. network=auto tries several networks: slower, and often more accurate."
+            say("No image was kept for testing; hold_out=0.25 keeps a quarter.")
+        if not is_stream(path):
+            _show_doubts(model, data, train, settings, inputs)
+
+
+def _refuse_idle(settings: Settings, typed: list[str]) -> None:
+    """Settings that need a network, where the classifier chooses its own."""
+    classifier, is_nameless = settings["classifier"], settings["network"].get("name") == "images"
+    idle = [key for key in typed if key.startswith("network.")]
+    if not is_estimator(classifier):
+        idle = ["classifier.name"] if is_nameless and "_target_" not in classifier else []
+    elif is_nameless:
+        idle = [key for key in idle if key != "network.name"]
+    if classifier.get("name") == "auto":
+        known = {"name", *(defaults_of("classifier", classifier) or ())}
+        idle += [f"classifier.{key}" for key in classifier if key not in known]
+    if idle:
+        raise InputError(
+            f"{idle[0]} has no effect, as network=auto chooses its own: remove it, or add "
+            "network=pcanet or another network"
         )
+
+
+def _tested(model: "Model", data: "Dataset", test: "np.ndarray") -> list[str]:
+    import numpy as np
+
+    from repro.model.evaluation import headline
+
+    batches = (test[part] for part in resources.slices(len(test), 2048))
+    predicted = [label for rows in batches for label in model.predict(data.images[rows])]
+    truth, samples = np.array(data.classes)[data.labels[test]], data.samples
+    balanced = model.balanced or data.needs_balancing(test)
+    return headline(
+        truth == predicted,
+        truth,
+        test if samples is None else samples[test],
+        balanced,
+        "test images",
+    )
+
+
+def _show_doubts(
+    model: "Model", data: "Dataset", train: "np.ndarray", settings: Settings, inputs: list[Path]
+) -> None:
+    from repro.model.doubts import doubtful_labels
+
+    if (lines := doubtful_labels(model, data, train)) is None:
+        return
+    table, sheet = (
+        Output.of(settings | {"model": f"{settings['model']}-doubts.{suffix}"}, "model", inputs)
+        for suffix in ("csv", "png")
+    )
+    if lines.empty and not table.path.exists():  # an earlier model's list must not stay
+        return
+    from repro.report.figures.canvas import write_figure
+    from repro.report.figures.evaluation import doubts_sheet
+
+    with table.replacing() as path:
+        write_text(path, to_csv(list(lines), lines.to_dict("records")))
+    with sheet.replacing() as path:
+        write_figure(doubts_sheet(lines, data.images), path)
+    say(f"{len(lines):,} training label(s) may be wrong: see {table.path} and {sheet.path}")
 
 
 def _fitting(kind: str, part: Settings, typed: list[str]) -> Settings:
@@ -90,12 +144,10 @@ def _rows(data: "Dataset", settings: Settings) -> tuple["np.ndarray", "np.ndarra
         raise InputError(f"hold_out={share} is not allowed: use a share between 0 and 1")
     if data.parts is not None:
         raise InputError("hold_out has no effect, as the images have a test part: remove it")
-    how: Settings = {"kind": "per_class", "train": 1 - share}
-    if data.groups is not None or data.group_gap:
-        how = {"kind": "groups", "held_out": share}
     try:
-        split = make_split(how, data, settings["seed"], 0, Path())
+        split = make_split({"kind": "auto", "train": 1 - share}, data, settings["seed"], 0, Path())
     except InputError as error:  # its remedy would name settings of tables
-        cause = str(error).rpartition(": ")[0].replace("split.kind=groups", "hold_out")
-        raise InputError(f"{cause}: mend that, or leave hold_out out") from error
+        raise InputError(
+            f"{str(error).rpartition(': ')[0]}: mend that, or leave hold_out out"
+        ) from error
     return split.train, split.test

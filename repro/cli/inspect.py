@@ -5,6 +5,7 @@ import json
 from repro.cli import config
 from repro.cli.output import Output
 from repro.cli.predict import new_images
+from repro.cli.terminal import say
 from repro.support import resources
 from repro.support.errors import require_integer
 
@@ -24,7 +25,7 @@ def main(arguments: list[str]) -> None:
     settings["output"] = settings["output"] or f"{settings['model']}.png"
     with resources.limited(config.limits_of(settings)):
         model = load(inputs[0])
-        named = [("A training image", model.example)]
+        named = []
         if settings["images"]:
             with new_images(inputs[1], settings, model) as (manifest, images):
                 inputs += manifest.files
@@ -39,14 +40,18 @@ def main(arguments: list[str]) -> None:
         with output.replacing() as path:
             write_figure(inspection(model.estimator, explanations), path)
     for kind, values in model.settings.items():
-        print(f"{kind}:", ", ".join(f"{key}={value}" for key, value in values.items()))
-    h, w = model.example.shape[:2]
-    print(f"{len(model.classes)} classes; images of {h}×{w} pixels")
+        say(f"{kind}:", ", ".join(f"{key}={value}" for key, value in values.items()))
+    h, w = model.form.shape[:2]
+    say(f"{len(model.classes)} classes; images of {h}×{w} pixels")
     if summary := getattr(model.estimator, "summary_", None):
-        print(summary)
-    print(f"The scores are {model.estimator.scores_are}.", *explanations, sep="\n")
+        say(summary)
+    say(f"The scores are {model.estimator.scores_are}.", *explanations, sep="\n")
     if row := model.estimator.choices_.get("classifier"):
-        print(f"As a table's row: {json.dumps({'classifier': row})}")
-    if explanations[0].heat is None:
-        print("No heat map: this model's score is no sum over places in the image.")
-    print(f"Drawn in {path}")
+        say(f"As a table's row: {json.dumps({'classifier': row})}")
+    if not explanations:
+        say("The model holds no image. Give images=PATH to see what decides a class.")
+    elif explanations[0].rest is None:
+        say("The heat maps are by occlusion: this model's score is no sum over places.")
+    else:
+        say("The heat maps are exact: what each place adds to the score.")
+    say(f"Drawn in {path}")

@@ -4,6 +4,7 @@ import csv
 from pathlib import Path
 
 from repro.cli import config
+from repro.cli.terminal import say
 from repro.data.sources import state
 from repro.experiment.table import Table
 from repro.support.files import digest
@@ -23,8 +24,8 @@ def main(arguments: list[str]) -> None:
         rows.append((name, states[key], f"{done}/{total}", table.config["table"]["title"]))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
-    print(f"\nTrials are counted in {settings['output_dir']}; data lies in {dirs.data_dir}.")
+        say("  ".join(map(str.ljust, row, widths)).rstrip())
+    say(f"\nTrials are counted in {settings['output_dir']}; data lies in {dirs.data_dir}.")
 
 
 def _exported_trials(folder: Path) -> int:

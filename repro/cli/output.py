@@ -1,16 +1,15 @@
 """A file that the user named for a command to write. Whatever was there is never lost."""
 
 import filecmp
-import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import chain, count
 from mimetypes import guess_type
 from pathlib import Path
 
 from repro.cli import config
+from repro.cli.terminal import say
 from repro.support.components import Settings
 from repro.support.errors import InputError
 from repro.support.files import (
@@ -18,6 +17,7 @@ from repro.support.files import (
     digest,
     file_digest,
     is_stream,
+    keep_a_copy,
     remove_abandoned_parts,
     write_text,
 )
@@ -70,7 +70,7 @@ class Output:
             yield self.path
             return
         remove_abandoned_parts(self.path)
-        kept = None if known_as_ours or self._is_expendable() else self._keep_a_copy()
+        kept = None if known_as_ours or self._is_expendable() else keep_a_copy(self.path)
         try:
             yield self.path
         finally:
@@ -78,7 +78,7 @@ class Output:
             if kept and unchanged:
                 kept.unlink()
             elif kept:
-                print(f"{self.path} held something else, which is kept as {kept}", file=sys.stderr)
+                say(f"{self.path} held something else, which is kept as {kept}", file=sys.stderr)
         if not unchanged:
             with suppress(OSError):  # without a receipt, the next run merely keeps a copy
                 write_text(self.receipt, file_digest(self.path))
@@ -89,9 +89,3 @@ class Output:
         with suppress(OSError):
             return self.receipt.read_bytes() == file_digest(self.path).encode()
         return False
-
-    def _keep_a_copy(self) -> Path:
-        names = chain([f"{self.path.name}.bak"], (f"{self.path.name}.{n}.bak" for n in count(2)))
-        copies = map(self.path.with_name, names)
-        kept = next(copy for copy in copies if not (copy.exists() or copy.is_symlink()))
-        return Path(shutil.copy2(self.path, kept))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from repro.cli import config
 from repro.cli.output import Output
+from repro.cli.terminal import say
 from repro.support import resources
 from repro.support.components import Settings
 from repro.support.errors import require_integer
@@ -25,7 +26,7 @@ def main(arguments: list[str]) -> None:
     if (top := settings["top"]) is not None:
         require_integer("top", top, 1)
     from repro.model.file import load
-    from repro.support.escaping import to_csv
+    from repro.support.escaping import printable, to_csv
 
     model_file, source = (config.path_of(settings, key) for key in ("model", "images"))
     with resources.limited(config.limits_of(settings)):
@@ -34,14 +35,22 @@ def main(arguments: list[str]) -> None:
             inputs = [model_file, source, *manifest.files]
             output = Output.of(settings, "output", inputs) if settings["output"] else None
             header = ["path", "label", *_score_headings(model, top or 0)]
-            text = to_csv(header, _lines(model, manifest, images, header))
+            lines = list(_lines(model, manifest, images, header))
     if top:
-        print(model.scores_in_words(), file=sys.stderr)
+        say(model.scores_in_words(), file=sys.stderr)
+    if count := sum(line.get("unfamiliar") == "true" for line in lines):
+        marked = "" if top else "; top=1 marks them"
+        say(
+            f"{count:,} of the {len(lines):,} images are unfamiliar: farther from the training "
+            f"images than 99% of held-out ones{marked}.",
+            file=sys.stderr,
+        )
+    text = to_csv([*header, "unfamiliar"] if top and model.familiarity else header, lines)
     if output:
         with output.replacing() as path:
             write_text(path, text)
     else:
-        print(text, end="")
+        sys.stdout.write(printable(text) if sys.stdout.isatty() else text)
 
 
 @contextmanager
@@ -59,9 +68,9 @@ def new_images(
     given = {name: value for name, value in settings["dataset"].items() if name != "path"}
     options = Options.of(given, inherited=model.reading)
     with open_manifest(source, options, labelled) as manifest:
-        yield manifest, (images := NewImages(source, options, model.example))
+        yield manifest, (images := NewImages(source, options, model.form))
     for note in *manifest.notes, *images.notes():
-        print(note, file=sys.stderr)
+        say(note, file=sys.stderr)
 
 
 def _score_headings(model: "Model", top: int) -> list[str]:
@@ -80,7 +89,12 @@ def _lines(
     for batch, pixels in images.batches(manifest):
         scores = model.scores(pixels)
         ranked = np.argsort(-scores, axis=1, kind="stable")[:, : len(header) // 2]
-        for name, best, shown in zip(batch.frame["name"], ranked, model.shown(scores), strict=True):
-            pairs = ((classes[column], float(f"{shown[column]:.6g}") + 0) for column in best)
+        shown = model.shown(scores)
+        is_strange = (
+            model.familiarity.unfamiliar(pixels) if model.familiarity else [False] * len(pixels)
+        )
+        for row, (name, best) in enumerate(zip(batch.frame["name"], ranked, strict=True)):
+            pairs = ((classes[column], float(f"{shown[row, column]:.6g}") + 0) for column in best)
             values = [manifest.prefix + name, *(value for pair in pairs for value in pair)]
-            yield dict(zip(header, values, strict=False))
+            line = dict(zip(header, values, strict=False))
+            yield line | {"unfamiliar": "true" if is_strange[row] else "false"}

@@ -7,6 +7,7 @@ import yaml
 
 from repro.cli import config
 from repro.cli.output import Output
+from repro.cli.terminal import say
 from repro.experiment.schema import Display
 from repro.support import resources
 from repro.support.errors import InputError
@@ -40,4 +41,4 @@ def main(arguments: list[str]) -> None:
         for name in FILES:  # a paper's folder may well have files so named
             kept.enter_context(Output.of(settings | {name: output_dir / name}, name).replacing())
         write_report(output_dir, tables, papers, shipped)
-    print(f"Written to {output_dir}: {', '.join(FILES)} and figures/")
+    say(f"Written to {output_dir}: {', '.join(FILES)} and figures/")

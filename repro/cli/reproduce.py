@@ -5,6 +5,7 @@ import traceback
 
 from repro.cli import config, explain
 from repro.cli.run import run
+from repro.cli.terminal import say
 from repro.experiment.table import Table
 from repro.support.components import Settings
 from repro.support.errors import UnavailableError, unknown
@@ -24,17 +25,17 @@ def main(arguments: list[str]) -> int:
         table = config.compose_table(name, shared)
         try:
             try:
-                print(run(Table(table)), end="\n\n", flush=True)
+                say(run(Table(table)), end="\n\n", flush=True)
                 outcomes["Ran"].append(name)
             except UnavailableError as error:
-                print(f"Skipped {name}: {error}\n", file=sys.stderr)
+                say(f"Skipped {name}: {error}\n", file=sys.stderr)
                 _mark_not_run(table)
                 outcomes["Skipped"].append(f"{name}: {error}")
         except Exception as error:
-            print(f"FAILED {name}: {explain(error) or traceback.format_exc()}\n", file=sys.stderr)
+            say(f"FAILED {name}: {explain(error) or traceback.format_exc()}\n", file=sys.stderr)
             outcomes["Failed"].append(f"{name}: {explain(error) or repr(error)}")
     for heading, lines in outcomes.items():
-        print(f"{heading}: {len(lines)}", *lines, sep="\n  ")
+        say(f"{heading}: {len(lines)}", *lines, sep="\n  ")
     return int(bool(outcomes["Failed"]))
 
 

@@ -14,6 +14,7 @@ from omegaconf import DictConfig
 
 from repro.cli import config, overrides
 from repro.cli.overrides import key_of
+from repro.cli.terminal import say
 from repro.experiment.schema import PARTS
 from repro.experiment.table import Table, merge
 from repro.support.components import Settings
@@ -36,7 +37,7 @@ def main(arguments: list[str]) -> None:
     def task(settings: DictConfig) -> None:
         job = HydraConfig.get()
         try:
-            print(run(*_variant(config.resolved(settings, complete=False), job, arguments)))
+            say(run(*_variant(config.resolved(settings, complete=False), job, arguments)))
         except Exception as error:
             if job.mode == RunMode.MULTIRUN:  # there it helps to be told which job failed
                 raise

@@ -5,10 +5,11 @@ import pandas as pd
 
 from repro.cli import config
 from repro.cli.output import Output
+from repro.cli.terminal import say
 from repro.data.dataset import Dataset
 from repro.data.loading import load_dataset
 from repro.report.figures.canvas import write_figure
-from repro.report.figures.sheets import contact_sheet
+from repro.report.figures.sheets import contact_sheet, copies_sheet
 from repro.support import resources
 
 USAGE = "repro data show dataset.path=PATH [KEY=VALUE ...]\n       repro data show NAME"
@@ -18,18 +19,22 @@ MOST_LISTED_CLASSES = 200
 def show(name: str | None, overrides: list[str]) -> None:
     chosen = [f"dataset={name}"] if name else []
     settings = config.command_settings("show", [*chosen, *overrides], USAGE)
-    output = Output.picture(
-        settings,
-        "output",
-        [config.path_of(settings["dataset"], "path")] if settings["dataset"].get("path") else [],
+    inputs = (
+        [config.path_of(settings["dataset"], "path")] if settings["dataset"].get("path") else []
     )
+    output = Output.picture(settings, "output", inputs)
     with resources.limited(config.limits_of(settings)):
         data = load_dataset(settings["dataset"], config.dirs_of(settings))
-        print(_class_table(data).to_string(max_rows=MOST_LISTED_CLASSES, index_names=False), "\n")
-        print(_pixels(data), _groups(data), *data.notes, *filter(None, [data.caveat]), sep="\n")
+        say(_class_table(data).to_string(max_rows=MOST_LISTED_CLASSES, index_names=False), "\n")
+        say(_pixels(data), _groups(data), *data.notes, *filter(None, [data.caveat]), sep="\n")
         with output.replacing() as path:
             write_figure(contact_sheet(data), path)
-    print(f"\nContact sheet: {path}")
+        say(f"\nContact sheet: {path}")
+        if data.copies is not None and data.copies.max() + 1 < len(data.copies):
+            beside = {"output": path.with_stem(f"{path.stem}-copies")}
+            with Output.picture(settings | beside, "output", inputs).replacing() as path:
+                write_figure(copies_sheet(data, data.copies), path)
+            say(f"Copies that were joined: {path}")
 
 
 def _class_table(data: Dataset) -> pd.DataFrame:
@@ -59,7 +64,8 @@ def _groups(data: Dataset) -> str:
         return (
             f"Groups: none, since {data.group_gap} has none." if data.group_gap else "Groups: none."
         )
-    text = f"Groups: {len(np.unique(data.groups)):,}, which split.kind=groups keeps on one side."
+    keeper = "split.kind=groups" if data.samples is None else "a split"
+    text = f"Groups: {len(np.unique(data.groups)):,}, each of which {keeper} keeps on one side."
     if data.parts is not None:
         train, test = (data.groups[data.parts == part] for part in ("train", "test"))
         if shared := len(np.intersect1d(train, test)):

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from repro.cli import config
+from repro.cli.terminal import say
 from repro.experiment.table import PLACE_KEYS, Table
 from repro.support.components import Settings
 from repro.support.errors import InputError, require_integer, unknown
@@ -38,11 +39,11 @@ def main(arguments: list[str]) -> int:
         for check in verifier.checks(folder, _shipped(folder.resolve().name))
     ]
     caption = "Accuracy in %, as stored and as computed now."
-    print(aligned(Grid("checks", caption, HEADER, [Line(check.cells()) for check in checks])))
+    say(aligned(Grid("checks", caption, HEADER, [Line(check.cells()) for check in checks])))
     agreed, failed, skipped = (sum(c.status == s for c in checks) for s in (AGREES, FAILS, SKIPPED))
-    print(f"\n{agreed} agreed, {failed} failed, {skipped} skipped")
+    say(f"\n{agreed} agreed, {failed} failed, {skipped} skipped")
     if not agreed and not failed:
-        print("repro: no trial could be computed: see why above", file=sys.stderr)
+        say("repro: no trial could be computed: see why above", file=sys.stderr)
     return int(bool(failed) or not agreed)
 
 

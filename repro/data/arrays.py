@@ -2,8 +2,11 @@
 
 import gzip
 import re
+import subprocess
+import sys
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -20,6 +23,7 @@ from repro.support.errors import InputError
 DAMAGE = OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error, TokenError
 ARRAY_FILES = (".npz", ".npy", ".mat", ".h5", ".hdf5")
 IDX_NAME = re.compile(r"(.*?)[-._]idx\d[-._]ubyte(\.gz)?", re.IGNORECASE)
+PART_NAME = re.compile("train|test|val", re.IGNORECASE)
 NESTED = ("cell", "struct")
 Loaders = dict[str, Callable[[], np.ndarray]]
 
@@ -135,10 +139,12 @@ def _matlab(path: Path) -> dict[str, tuple[int, Callable[[], np.ndarray]]]:
     sized: dict[str, tuple[int, Callable[[], np.ndarray]]] = {}
     for name, shape, kind in whosmat(path):
         # The size of what cells and fields hold is not stated, so the file's stands in for it.
-        size = max(prod(shape) * widths.get(kind, 8), 2 * path.stat().st_size * (kind in NESTED))
+        size = max(
+            prod(shape) * widths.get(kind, 8), 2 * path.stat().st_size if kind in NESTED else 0
+        )
         if kind == "struct" and shape == (1, 1):
             _require_room(size, path)
-            prefix = f"{name}_" if re.search("train|test|val", name, re.IGNORECASE) else ""
+            prefix = f"{name}_" if PART_NAME.search(name) else ""
             for field in loadmat(path, variable_names=[name])[name].dtype.names or ():
                 sized.setdefault(prefix + field, (size, partial(read, name, field)))
         else:
@@ -147,7 +153,7 @@ def _matlab(path: Path) -> dict[str, tuple[int, Callable[[], np.ndarray]]]:
 
 
 def _hdf5(path: Path) -> dict[str, tuple[int, Callable[[], np.ndarray]]]:
-    """MATLAB's -v7.3 files are HDF5."""
+    """MATLAB's -v7.3 files are HDF5, and its structs are groups."""
     import h5py
 
     def value(entry: Any) -> np.ndarray:
@@ -163,8 +169,31 @@ def _hdf5(path: Path) -> dict[str, tuple[int, Callable[[], np.ndarray]]]:
             return value(file[name])
 
     with h5py.File(path) as file:
-        entries = ((name, e) for name, e in file.items() if isinstance(e, h5py.Dataset))
-        return {name: (entry.nbytes, partial(read, name)) for name, entry in entries}
+        names: list[str] = []
+        file.visit(names.append)
+        names = [n for n in names if isinstance(file[n], h5py.Dataset) and not n.startswith("#")]
+        leaves = Counter(name.rpartition("/")[2] for name in names)
+        return {_short(name, leaves): (file[name].nbytes, partial(read, name)) for name in names}
+
+
+def _short(name: str, leaves: Counter[str]) -> str:
+    """An array in a group or struct goes by its own name, unless that needs the group's."""
+    *groups, leaf = name.split("/")
+    parts = [group for group in groups if PART_NAME.search(group)]
+    return "_".join([*parts, leaf]) if parts or leaves[leaf] == 1 else name
+
+
+def check_matlab(path: Path) -> None:
+    """SciPy's reader trusts a file's type codes and can crash, so a child process tries first."""
+    if path.suffix.lower() != ".mat" or not path.is_file():
+        return
+    _require_room(2 * path.stat().st_size, path)
+    trial = "import sys, scipy.io; scipy.io.loadmat(sys.argv[1])"
+    status = subprocess.run(
+        [sys.executable, "-P", "-c", trial, path], capture_output=True
+    ).returncode
+    if status not in (0, 1):  # an ordinary exception gives 1, and comes again with its own message
+        raise InputError(f"{path} is damaged: get it again, or save it anew")
 
 
 def check_pixels(array: np.ndarray, source: Path) -> None:

@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from repro.support.accuracy import are_unequal
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -23,9 +25,17 @@ class Dataset:
     group_gap: str = ""  # where an image lacks a group, if that is why `groups` is None
     reading: dict[str, Any] = field(default_factory=dict)  # settings that a model must keep
     numbered: bool = False  # whether the classes were given as whole numbers
+    # Only the user's own images have the rest. A published set keeps its protocol.
+    copies: np.ndarray | None = None  # (n,) equal for exact, mirrored and near copies
+    samples: np.ndarray | None = None  # (n,) equal for copies, and for the images of a group
+    balanced: bool = False  # whether each class is to count alike
 
     def name_of(self, row: int) -> str:
         return f"#{row}" if self.image_names is None else str(self.image_names[row])
+
+    def needs_balancing(self, rows: np.ndarray) -> bool:
+        """Whether a fit or a score on these rows must weigh the classes to count them alike."""
+        return self.balanced and are_unequal(self.labels[rows])
 
     @classmethod
     def named(cls, images: np.ndarray, names: Sequence[Any] | np.ndarray, **rest: Any) -> "Dataset":

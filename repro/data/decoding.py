@@ -14,15 +14,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
+from math import prod
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+from pi_heif import register_heif_opener
 from PIL import ExifTags, Image, ImageOps
 
 from repro.data.pixel_range import PixelRange, to_bytes
 from repro.support import resources
 from repro.support.errors import InputError
+from repro.support.pictures import GREY_MODES, flattened
 
 Size = tuple[int, int]
 PNG_DEPTH_OFFSET = 24
@@ -49,13 +52,15 @@ class BadImageError(InputError):
 
 @cache
 def _formats() -> tuple[str, ...]:
+    register_heif_opener()
     Image.init()
     return tuple(name for name in Image.ID if name not in NO_IMAGES)
 
 
 @cache
 def _suffixes() -> tuple[str, ...]:
-    return tuple(s for s, name in Image.registered_extensions().items() if name in _formats())
+    formats = _formats()
+    return tuple(s for s, name in Image.registered_extensions().items() if name in formats)
 
 
 def has_image_suffix(name: str) -> bool:
@@ -73,8 +78,7 @@ class Picture:
     def shape(self) -> Size:
         if isinstance(image := self.content, np.ndarray):
             return image.shape[0], image.shape[1]
-        # Pillow turns TIFFs itself, and would decode a whole PNG in search of EXIF.
-        has_exif = image.format != "TIFF" and (image.format != "PNG" or "exif" in image.info)
+        has_exif = image.format != "TIFF"  # Pillow turns TIFFs itself
         turned = has_exif and image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
         return (image.width, image.height) if turned else (image.height, image.width)
 
@@ -88,7 +92,7 @@ class Picture:
     def is_grey(self) -> bool:
         if isinstance(self.content, np.ndarray):
             return self.content.shape[2] == 1
-        return self.content.mode in ("1", "L", "LA")
+        return self.content.mode in GREY_MODES
 
     @property
     def is_transparent(self) -> bool:
@@ -105,17 +109,8 @@ class Picture:
             image = Image.fromarray(pixels[..., 0] if self.is_grey else pixels)
             if self.alpha is not None:
                 image.putalpha(Image.fromarray(self.alpha))
-        else:
-            image = ImageOps.exif_transpose(self.content)
-        if not image.has_transparency_data:
-            return image.convert(mode)
-        image = image.convert("RGBA")
-        on_white = _laid_on("white", image, mode)
-        return _laid_on("black", image, mode) if np.asarray(on_white).min() == 255 else on_white
-
-
-def _laid_on(colour: str, image: Image.Image, mode: str) -> Image.Image:
-    return Image.alpha_composite(Image.new("RGBA", image.size, colour), image).convert(mode)
+            return flattened(image, mode)
+        return flattened(self.content, mode)
 
 
 @contextmanager
@@ -224,6 +219,8 @@ def _scientific_tiff(
         colours = {PHOTOMETRIC.MINISWHITE: 1, PHOTOMETRIC.MINISBLACK: 1, PHOTOMETRIC.RGB: 3}
         if frame.photometric not in colours or frame.dtype is None:
             return None
+        if pages > 1 and (stack := _channel_stack(tiff, path, page)):
+            return _of_array(stack[0], path, stack[1], False, channels)
         is_plain = frame.samplesperpixel == colours[frame.photometric] + has_alpha
         if is_plain and frame.dtype in (np.uint8, np.bool_):
             return None
@@ -234,10 +231,34 @@ def _scientific_tiff(
         pixels = frame.asarray().reshape(frame.shaped)[:, 0]
         pixels = np.moveaxis(pixels, 0, 2).reshape(h, w, planes * samples)
         pixels = _upright(pixels, frame.tags.valueof("Orientation"))
+    if has_alpha and extra[-1] == EXTRASAMPLE.ASSOCALPHA:
+        pixels = _unmultiplied(pixels)
     if frame.photometric == PHOTOMETRIC.MINISWHITE:
         pixels = pixels.copy()
         pixels[..., 0] = (2**bits - 1 if pixels.dtype.kind == "u" else 1) - pixels[..., 0]
     return _of_array(pixels, path, pages, has_alpha, channels)
+
+
+def _channel_stack(tiff: Any, path: Path, page: int) -> tuple[np.ndarray, int] | None:
+    """ImageJ and OME keep a channel a page. Gives one plane's channels, and the planes' count."""
+    series = tiff.series[0]
+    if "C" not in series.axes or not series.axes.endswith("YX"):
+        return None
+    pages = np.arange(prod(series.shape[:-2])).reshape(series.shape[:-2])
+    planes = np.moveaxis(pages, series.axes.index("C"), -1).reshape(-1, series.sizes["channel"])
+    _require_page(path, page, len(planes))
+    _require_room(path, prod(series.shape[-2:]), WORKING_BYTES * planes.shape[1])
+    layers = [series.asarray(key=int(number)) for number in planes[page]]
+    layers += [np.zeros_like(layers[0])] if len(layers) == 2 else []  # as red and green
+    return np.stack(layers, axis=2), len(planes)
+
+
+def _unmultiplied(pixels: np.ndarray) -> np.ndarray:
+    """Colours that were stored times their alpha, as they were before."""
+    opaque = 1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max
+    alpha = pixels[..., -1:]
+    colours = np.minimum(pixels[..., :-1] * (opaque / np.where(alpha > 0, alpha, opaque)), opaque)
+    return np.dstack([colours.astype(pixels.dtype), alpha])
 
 
 def _of_array(

@@ -9,6 +9,7 @@ import numpy as np
 PixelRange = tuple[float, float]
 STRAY_PIXELS = 0.001  # the share of an image that may be hot or dead without widening the scale
 STRAY_IMAGES = 0.05  # the same, for images that lie far outside the others
+MOST_SURVEYED = 2000  # images
 FAR = 4  # times the usual span
 
 
@@ -49,3 +50,20 @@ def fitted_range(extents: np.ndarray, are_floats: bool) -> PixelRange:
     if top == bottom or (bottom >= 0 and top - bottom >= white / FAR):
         return 0, white
     return float(bottom), float(top)
+
+
+def stray_range(images: np.ndarray) -> PixelRange | None:
+    """A range without the few pixels that lie far outside the rest, such as −9999 for no data.
+
+    None if there are no such pixels.
+    """
+    least, most = float(images.min()), float(images.max())
+    extents = np.array([extent(image) for image in images[:: 1 + len(images) // MOST_SURVEYED]])
+    black, white = fitted_range(extents, images.dtype.kind == "f")
+    return (black, white) if most - least > FAR * (white - black) else None
+
+
+def usual_span(images: np.ndarray) -> float:
+    """From the darkest pixel to the brightest, without stray ones."""
+    black, white = stray_range(images) or (float(images.min()), float(images.max()))
+    return white - black

@@ -1,10 +1,12 @@
 """Train and test rows. A split depends on labels, settings, seed and trial number alone."""
 
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import TypeGuard
 
 import numpy as np
+from scipy import sparse
 
 from repro.data.arrays import read_arrays
 from repro.data.dataset import Dataset
@@ -13,6 +15,7 @@ from repro.support.errors import InputError, unknown
 
 KINDS = ("random", "per_class", "fixed", "subset", "groups", "auto")
 ON_GIVEN_PARTS = ("fixed", "subset", "per_class_subset")  # the last is what "auto" may become
+UNDECIDED, TRAINS, IS_TESTED = range(3)
 KEYS = ("kind", "train", "test", "held_out", "files")
 
 
@@ -46,6 +49,17 @@ def kind_of(settings: Settings, data: Dataset) -> str:
     return str(kind)
 
 
+def kept_together(settings: Settings, data: Dataset) -> np.ndarray | None:
+    """A number for each image, equal for those that a split and its folds may not part.
+
+    None if there are no such images. `random` and `per_class` were chosen over the groups.
+    """
+    if data.copies is None or data.samples is None:
+        return data.groups if kind_of(settings, data) in ("groups", "fixed") else None
+    together = data.copies if settings["kind"] in ("random", "per_class") else data.samples
+    return None if len(np.unique(together)) == len(data.labels) else together
+
+
 def make_split(settings: Settings, data: Dataset, seed: int, trial: int, data_dir: Path) -> Split:
     kind, size, every = kind_of(settings, data), settings.get("train"), np.arange(len(data.labels))
     rng = np.random.default_rng([seed, trial, size if isinstance(size, int) and size > 0 else 0])
@@ -65,6 +79,9 @@ def make_split(settings: Settings, data: Dataset, seed: int, trial: int, data_di
         train, test = _by_group(data, 0.5 if share is None else share, rng)
         if size is not None:
             train = _sample(train, size, rng, "the training groups")
+    elif (together := kept_together(settings, data)) is not None:
+        pools = np.zeros_like(data.labels) if kind == "random" else data.labels
+        train, test = _whole_samples(pools, together, size_or_half, data, rng)
     elif kind == "random":
         train = rng.permutation(every)[: _count(size_or_half, len(every), "the data set")]
     elif (
@@ -94,6 +111,47 @@ def _per_class(
         alone = len(rows) == 1 and _is_share(size)
         chosen.append(rng.permutation(rows)[: 1 if alone else _count(size, len(rows), what)])
     return np.concatenate(chosen)
+
+
+def _whole_samples(
+    pools: np.ndarray, samples: np.ndarray, size: object, data: Dataset, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """About `size` images of each pool train, and no sample lies on both sides.
+
+    Each pool first gets one sample on each side, the smallest pool first. Where `size` is a count,
+    the surplus of the last sample is left out.
+    """
+    sizes, samples = np.bincount(pools), rng.permutation(samples.max() + 1)[samples]
+    names = [f"the class '{name}'" for name in data.classes] if pools.any() else ["the data set"]
+    wanted = np.array([1 if n == 1 else _count(size, n, names[p]) for p, n in enumerate(sizes)])
+    counts = sparse.csr_array((np.ones(len(pools), int), (samples, pools)))
+    side, lacking = np.full(counts.shape[0], UNDECIDED), wanted.copy()
+
+    def assign(sample: int, to: int | None = None) -> None:
+        span = slice(*counts.indptr[sample : sample + 2])
+        own, count = counts.indices[span], counts.data[span]
+        useful = np.clip(lacking[own], 0, count).sum()
+        is_wanted = useful > (count.sum() / 2 if _is_share(size) else 0)
+        side[sample] = (TRAINS if is_wanted else IS_TESTED) if to is None else to
+        lacking[own] -= count if side[sample] == TRAINS else 0
+
+    members = [np.unique(samples[pools == pool]) for pool in np.argsort(sizes, kind="stable")]
+    for to, own in product((TRAINS, IS_TESTED), members):
+        if to not in side[own] and UNDECIDED in side[own]:
+            assign(own[side[own] == UNDECIDED][0], to)
+    for sample in np.flatnonzero(side == UNDECIDED).tolist():
+        assign(sample)
+    train, test = (np.flatnonzero(side[samples] == to) for to in (TRAINS, IS_TESTED))
+    if not len(test):
+        raise InputError(
+            "each class is one group, or copies of one image, so nothing is left to test: add "
+            "images, or set split.kind=per_class and dataset.join_copies=false"
+        )
+    if not _is_share(size):
+        train = np.concatenate(
+            [rng.permutation(train[pools[train] == pool])[:n] for pool, n in enumerate(wanted)]
+        )
+    return train, test
 
 
 def _sample(rows: np.ndarray, size: object, rng: np.random.Generator, what: str) -> np.ndarray:
@@ -152,6 +210,11 @@ def _count(size: object, available: int, what: str) -> int:
 
 
 def _given_parts(data: Dataset, test_part: str) -> tuple[np.ndarray, np.ndarray]:
+    if data.parts is not None and test_part not in data.parts and "copy" in data.parts:
+        raise InputError(
+            "every test image copies a training image: "
+            "give others, or set dataset.join_copies=false"
+        )
     for part in "train", test_part:
         if data.parts is None or part not in data.parts:
             raise InputError(f"the data has no '{part}' part: add it, or set split.kind=per_class")
@@ -174,18 +237,19 @@ def _by_group(
         )
     if not _is_share(share):
         raise InputError(f"split.held_out={share} is not allowed: use a share between 0 and 1")
+    groups = data.groups if data.samples is None else data.samples
     pools = {
-        f"the class '{name}'": np.unique(data.groups[data.labels == label])
+        f"the class '{name}'": np.unique(groups[data.labels == label])
         for label, name in enumerate(data.classes)
     }
-    if sum(map(len, pools.values())) > len(groups := np.unique(data.groups)):
-        pools = {"the data set": groups}
+    if sum(map(len, pools.values())) > len(every := np.unique(groups)):
+        pools = {"the data set": every}
     held = []
     for what, pool in pools.items():
         if len(pool) < 2:
             raise InputError(f"{what} has a single group: add another, or set split.kind=per_class")
         held.append(rng.permutation(pool)[: _count(share, len(pool), what)])
-    is_test = np.isin(data.groups, np.concatenate(held))
+    is_test = np.isin(groups, np.concatenate(held))
     return np.flatnonzero(~is_test), np.flatnonzero(is_test)
 
 

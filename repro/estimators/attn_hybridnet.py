@@ -113,8 +113,7 @@ class AttnHybridNet(ClassifierMixin, BaseEstimator):
         -------
         probabilities : ndarray of shape (n, n_classes)
         """
-        check_is_fitted(self)
-        return np.exp(self.attention_.scores(self.network_.features(X)))
+        return np.exp(self._scores(X))
 
     def predict(self, X: Any) -> np.ndarray:
         """The most probable class of each image.
@@ -127,8 +126,13 @@ class AttnHybridNet(ClassifierMixin, BaseEstimator):
         -------
         labels : ndarray of shape (n,)
         """
+        scores = self._scores(X)
+        return self.attention_.labels_of(scores)
+
+    def _scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return self.attention_.predict(self.network_.features(X))
+        self.network_.pixel_scale_.check(images := as_images(X), "X")
+        return self.attention_.scores(self.network_.features(images))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

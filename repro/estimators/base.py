@@ -5,7 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from repro.features.base import Network
 from repro.heads.base import Scorer
+from repro.heads.calibration import HeldOut
 from repro.support.state import Shape
 
 Needs = dict[str, float]  # bytes, by what takes them
@@ -24,6 +26,8 @@ class Task:
 class Estimator(Scorer):
     """From images to class scores. `check` and `memory` answer before anything is computed."""
 
+    held_out_: HeldOut | None = None  # if `fit` scores the training images without their groups
+
     def check(self, shape: Shape) -> None:
         """Refuse settings that cannot work on images of shape (h, w, channels)."""
 
@@ -33,6 +37,20 @@ class Estimator(Scorer):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         raise NotImplementedError
+
+    def fit_trial(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """`fit`, without what only informs its user: a table measures the accuracy itself."""
+        return self.fit(X, y, groups)
+
+    def check_private(self) -> None:
+        """Refuse if `forget_images` would leave a training image, or a map of its pixels."""
+
+    def forget_images(self) -> None:
+        """Keep weights or pooled features in place of the training images."""
+
+    def networks(self) -> list[Network]:
+        """Those that were fitted."""
+        return []
 
     def scoring_bytes(self, n: int) -> float:
         """Peak memory of `scores` on `n` images, beyond the fitted arrays."""

@@ -9,15 +9,21 @@ from repro.support.names import NO_NETWORK
 from repro.support.state import Shape
 
 
-def build_estimator(settings: Settings, shape: Shape, random_state: int = 0) -> Estimator:
-    """`settings` hold a `search`, or a `network` and a `classifier`. The views are of `shape`."""
+def build_estimator(
+    settings: Settings, shape: Shape, random_state: int = 0, balanced: bool = False
+) -> Estimator:
+    """`settings` hold a `search`, or a `network` and a `classifier`. The views are of `shape`.
+
+    The groups that the estimator will get already keep copies together.
+    """
     estimator: Estimator
     if "search" in settings:
-        estimator = Tuned(settings["search"], random_state)
+        estimator = Tuned(settings["search"], random_state, balanced)
     elif not is_estimator(settings["classifier"]):
-        estimator = Pipeline(settings["network"], settings["classifier"], random_state)
+        estimator = Pipeline(settings["network"], settings["classifier"], random_state, balanced)
     elif (network := settings["network"]) == NO_NETWORK:
-        estimator = build("classifier", settings["classifier"], random_state=random_state)
+        context = {"random_state": random_state, "balanced": balanced, "join_copies": False}
+        estimator = build("classifier", settings["classifier"], **context)
     else:
         raise InputError(
             f"classifier.name={settings['classifier']['name']} reads the images themselves, so it "

@@ -5,10 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from repro.estimators.pipeline import Pipeline
-from repro.support.resources import slices
-
-IMAGES_AT_ONCE = 64
+from repro.estimators.pipeline import IMAGES_AT_ONCE, Pipeline
 
 
 def heat_map(pipeline: Pipeline, image: np.ndarray, column: int) -> tuple[np.ndarray, float] | None:
@@ -19,19 +16,14 @@ def heat_map(pipeline: Pipeline, image: np.ndarray, column: int) -> tuple[np.nda
     not weigh them one by one.
     """
     network, train = pipeline.network, pipeline.training_images()
-
-    def combined(coefficients: np.ndarray) -> np.ndarray:
-        assert train is not None
-        rows, total = np.flatnonzero(coefficients), np.zeros(len(features))
-        for part in (rows[part] for part in slices(len(rows), IMAGES_AT_ONCE)):
-            total += coefficients[part] @ network.features(train[part])
-        return total
+    features = _dense_row(network.features(image[None]))
 
     def products() -> np.ndarray:
+        if train is None:
+            return np.asarray(pipeline.parts.train_features @ features)
         return network.gram(train, image[None]).test[0]
 
-    features = _dense_row(network.features(image[None]))
-    weighed = pipeline.head.contributions(features, column, combined, products)
+    weighed = pipeline.head.contributions(features, column, pipeline.combined, products)
     heat = None if weighed is None else network.spread(weighed[0])
     if weighed is None or heat is None:
         return None

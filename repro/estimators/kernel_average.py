@@ -6,14 +6,16 @@ from typing import Any, Self
 import numpy as np
 from tqdm import tqdm
 
+from repro.data.copies import held_out_together
 from repro.estimators.base import Estimator, Needs, Task
-from repro.estimators.copies import held_out_together
 from repro.estimators.kernel_sources import Source
 from repro.estimators.members import Member, sources_of
+from repro.features.base import Network
+from repro.heads.calibration import probabilities
 from repro.heads.ridge import fit
 from repro.heads.ridge.blocks import Rows
 from repro.heads.ridge.similarity import Cosines
-from repro.heads.ridge.solution import DualSolution, probabilities
+from repro.heads.ridge.solution import DualSolution
 from repro.support.components import Settings, require_storable
 from repro.support.errors import InputError
 from repro.support.resources import serial_blas, slices
@@ -36,6 +38,8 @@ class KernelAverage(Estimator):
         needs no labels; its ``kernel``, "rbf" or "linear"; and whether that is ``invariant`` to
         mirroring.
     random_state : int
+    balanced : bool
+        Whether every class counts alike, whatever its size.
     """
 
     storable = True
@@ -43,10 +47,13 @@ class KernelAverage(Estimator):
     scores_are = "outputs of kernel ridge regression"
     solution_: DualSolution
 
-    def __init__(self, members: Sequence[Settings] = (), random_state: int = 0) -> None:
+    def __init__(
+        self, members: Sequence[Settings] = (), random_state: int = 0, balanced: bool = False
+    ) -> None:
         if not isinstance(members, list | tuple) or not members:
             raise InputError("classifier.members is empty: list the kernels to average")
         self.members, self.random_state = list(map(Member.of, members)), random_state
+        self.balanced = balanced
 
     def check(self, shape: Shape) -> None:
         self.sources, self._slots = sources_of(self.members, shape[2], self.random_state)
@@ -71,18 +78,26 @@ class KernelAverage(Estimator):
         with serial_blas():
             for source in progress(self.sources, "fitting the networks"):
                 source.fit(images)
-            together = held_out_together(images, groups)
-            self.regression_ = fit.fit_regression(kernel_of, labels, together, fit.PENALTIES, HEADS)
-        validation, self.solution_ = self.regression_.validation, self.regression_.solution
-        self.inverse_temperature_ = (
-            validation.inverse_temperature if validation else UNCALIBRATED_INVERSE_TEMPERATURE
-        )
-        self.choices_ = {
-            "alpha": self.regression_.penalty,
-            "head": self.regression_.head,
-            "expected_accuracy": round(100 * validation.accuracy, 2) if validation else None,
-        }
+            choices = labels, held_out_together(images, labels, groups), fit.PENALTIES, HEADS
+            regression = fit.fit_regression(kernel_of, *choices, balanced=self.balanced)
+        self.solution_, self.held_out_ = regression.solution, regression.held_out
+        self.inverse_temperature_ = inverse_temperature_of(regression)
+        self.choices_ = {"alpha": regression.penalty, "head": regression.head}
         return self
+
+    def check_private(self) -> None:
+        if not all(source.network.is_pooled(source.shape) for source in self.sources):
+            raise InputError(
+                "a member does not pool its pixels, so the model file would hold the training "
+                "images: leave it out"
+            )
+
+    def forget_images(self) -> None:
+        for source in self.sources:
+            source.forget_images()
+
+    def networks(self) -> list[Network]:
+        return [source.network for source in self.sources]
 
     def _mean(self, cosines_of: Callable[[int, int], Cosines]) -> Any:
         pairs = zip(self.members, self._slots, strict=True)
@@ -121,6 +136,13 @@ class KernelAverage(Estimator):
             source.restore(below(arrays, f"sources/{number}"), shape)
         if self.solution_.dual_coef.shape[1] != len(self.classes_):
             raise ValueError("the solution does not fit its classes")
+
+
+def inverse_temperature_of(regression: fit.Regression) -> float:
+    held_out = regression.held_out
+    return (
+        held_out.calibration.inverse_temperature if held_out else UNCALIBRATED_INVERSE_TEMPERATURE
+    )
 
 
 def fitting_needs(held: float, sources: list[Source], n_members: int, task: Task) -> Needs:

@@ -8,10 +8,11 @@ from scipy import sparse
 
 from repro.data.images import resize
 from repro.features.base import Network
+from repro.features.gram import PANEL, Gram
 from repro.features.patchnet.network import PatchNet
 from repro.heads.ridge.blocks import Rows
-from repro.heads.ridge.similarity import Cosines, GramNormaliser, Normaliser
-from repro.support.resources import slices
+from repro.heads.ridge.similarity import Cosines, GramNormaliser, Normaliser, products_of
+from repro.support.resources import require_memory, slices
 from repro.support.state import Arrays, Shape, Stateful, below, named
 
 IMAGES_AT_ONCE = 1024
@@ -33,6 +34,9 @@ class Source(Stateful):
     def against(self, images: np.ndarray) -> list[Cosines]:
         """Of new images with the training images, for each section."""
         raise NotImplementedError
+
+    def forget_images(self) -> None:
+        """Keep only pooled features of the training images."""
 
     def held_bytes(self, n: int) -> float:
         """Once it is fitted to `n` images."""
@@ -105,9 +109,10 @@ class FeatureSource(Source):
 
 
 class GramSource(Source):
-    """Keeps the training images themselves, which are far smaller than a cascade's histograms."""
+    """Keeps the training images, which are far smaller than a cascade's histograms, until it is
+    told to forget them."""
 
-    stored = ("train", "centring")
+    stored = ("train", "features", "centring")
     centring_: GramNormaliser
 
     def fit(self, images: np.ndarray) -> Self:
@@ -123,13 +128,25 @@ class GramSource(Source):
 
     def against(self, images: np.ndarray) -> list[Cosines]:
         images = self._resized(images)
-        products = self.network.gram(self.train_, images).test
+        if hasattr(self, "train_"):
+            products = self.network.gram(self.train_, images).test
+        else:
+            products = products_of(self.network.features(images), self.features_).astype(float)
         return [self.centring_.cosines(products, self.network.squares(images))]
+
+    def forget_images(self) -> None:
+        needed = self.network.feature_bytes(self.shape, len(self.train_))
+        require_memory(needed, "keeping the training features", "use a lower classifier.effort")
+        self.features_ = self.network.features(self.train_)
+        del self.train_, self._cosines
 
     def held_bytes(self, n: int) -> float:
         return 4 * n * (n + prod(self.shape))
 
     def working_bytes(self, n: int, n_test: int) -> float:
+        if hasattr(self, "features_"):  # both sides' features are copied, to be cut into panels
+            panels = Gram.bytes_of_features(PANEL, n, n_test, False)
+            return self.network.feature_bytes(self.shape, n + 2 * n_test) + panels
         return max(
             self.network.fit_bytes(self.shape, n),
             self.network.gram_bytes(self.shape, n, 1, True) + 8 * n * n,

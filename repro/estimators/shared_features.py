@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+from sklearn.utils.extmath import row_norms
 
 from repro.estimators.base import Needs, Task, largest
 from repro.features.base import Network
@@ -35,8 +36,14 @@ class SharedFeatures:
     """Each head has a key, and each key its own account of the time spent."""
 
     def __init__(
-        self, network: Settings, heads: dict[str, Settings], shape: Shape, random_state: int = 0
+        self,
+        network: Settings,
+        heads: dict[str, Settings],
+        shape: Shape,
+        random_state: int = 0,
+        balanced: bool = False,
     ) -> None:
+        self.balanced = balanced
         self.shape, self.network = shape, build_network(network, shape, random_state)
         tokens = self.network.tokens(shape)
         context = {"random_state": random_state} | ({"token_length": tokens[1]} if tokens else {})
@@ -51,7 +58,7 @@ class SharedFeatures:
         self.seconds: dict[tuple[str, str], float] = defaultdict(float)  # by key and phase
         self.cpu_seconds: dict[str, float] = defaultdict(float)  # by key
         self._by_gram: list[str] = []
-        self._train_features: Any = None
+        self.train_features: Any = None
 
     def memory(self, task: Task) -> Needs:
         network, shape, n_train, n_test = self.network, self.shape, task.n_train, task.n_test
@@ -69,6 +76,8 @@ class SharedFeatures:
         *others, most = sorted(head.fit_bytes(*sizes) for head in self.heads.values())
         heads = most + sum(min(own, 4 * sizes[1] * (task.n_classes + 16)) for own in others)
         parts = {"the Gram matrix": gram, "the features": features}
+        if self.balanced:  # a fold's copy, and a second fit
+            parts, heads = {name: 2 * size for name, size in parts.items()}, heads + most
         if self.direct:  # the features are gone before the Gram matrix is made
             parts.pop(min(parts, key=parts.__getitem__))
         parts["the classifier"] = heads + 16.0 * n_test * task.n_classes * len(self.heads)
@@ -113,11 +122,27 @@ class SharedFeatures:
     ) -> None:
         """Fit this head to the `whole_gram`, and drop the others."""
         self.heads = {key: self.heads[key].fit_gram(gram, labels, groups)}
+        self._balance(key, gram, labels, groups)
         self.score_by_gram(train, [key])
+
+    def _balance(self, key: str, samples: Any, labels: np.ndarray, groups: Any) -> None:
+        if self.balanced:
+            self.heads[key].balance(samples, labels, groups)
 
     def score_by_gram(self, train: np.ndarray, keys: list[str]) -> None:
         """These heads are to get the test images' inner products with `train`."""
         self.train, self._by_gram = train, keys
+
+    def score_by_features(self, features: Any, keys: list[str]) -> None:
+        """These heads are to get inner products with the training images' `features`."""
+        self.train, self.direct, self._by_gram = None, False, keys
+        self.train_features = by_columns(features)
+
+    @property
+    def n_kept(self) -> int:
+        """How many training images it holds, as they are or as features."""
+        kept = self.train_features if self.train is None else self.train
+        return 0 if kept is None else int(kept.shape[0])
 
     def _routes(self, n_train: int) -> tuple[list[str], list[str]]:
         """The heads that work on inner products, and those that work on features."""
@@ -126,7 +151,9 @@ class SharedFeatures:
 
     def _is_compact(self, n_train: int) -> bool:
         by_gram, _ = self._routes(n_train)
-        return not by_gram and all(head.fits_compact_features for head in self.heads.values())
+        return not (by_gram or self.balanced) and all(
+            head.fits_compact_features for head in self.heads.values()
+        )
 
     def _with_train(self, by_gram: list[str]) -> bool:
         return any(self.heads[key].needs_train_gram for key in by_gram)
@@ -153,9 +180,10 @@ class SharedFeatures:
         for key in explicit:
             with self._timed([key], "fit"):
                 self.heads[key].fit(features, labels, groups)
+                self._balance(key, features, labels, groups)
         if not by_gram:
             return {}
-        features = self._train_features = None if self.direct else by_columns(features)
+        features = self.train_features = None if self.direct else by_columns(features)
         self.score_by_gram(train, by_gram)
         with self._timed_together(by_gram, len(train), len(first)):
             if self.direct:
@@ -166,6 +194,7 @@ class SharedFeatures:
         for key in by_gram:
             with self._timed([key], "fit"):
                 self.heads[key].fit_gram(gram, labels, groups)
+                self._balance(key, gram, labels, groups)
             if len(first):
                 with self._timed([key], "test"):
                     scores[key] = self.heads[key].scores_gram(gram)
@@ -180,7 +209,7 @@ class SharedFeatures:
 
     def _scores(self, test: np.ndarray, first: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         parts = {key: [first[key]] if key in first else [] for key in self.heads}
-        by_gram, n_train = self._by_gram, 1 if self.train is None else len(self.train)
+        by_gram, n_train = self._by_gram, max(1, self.n_kept)
 
         def score(keys: Iterable[str], features: Any, gram: Any) -> None:
             for key in keys:
@@ -206,9 +235,12 @@ class SharedFeatures:
 
     def _gram_of(self, features: Any) -> Gram:
         with self._timed(self._by_gram, "test"):
-            if self._train_features is None:  # they are neither stored nor kept by a search
-                self._train_features = by_columns(self.network.features(self.train))
-            return Gram.of_features(self._train_features, features, with_train=False)
+            if self.train_features is None:  # a search does not keep them
+                self.train_features = by_columns(self.network.features(self.train))
+            gram = Gram.of_features(self.train_features, features, with_train=False)
+            if any(self.heads[key].needs_test_squares for key in self._by_gram):
+                return replace(gram, test_squares=row_norms(features, squared=True).astype(float))
+            return gram
 
     @contextmanager
     def _timed(self, keys: Iterable[str], phase: str) -> Iterator[None]:

@@ -12,6 +12,7 @@ from repro.estimators.shared_features import SharedFeatures
 from repro.features.gram import Gram
 from repro.heads.base import Head
 from repro.heads.folds import stratified_folds
+from repro.support.accuracy import class_weights
 from repro.support.components import Settings
 from repro.support.errors import InputError, require_integer
 from repro.support.state import Shape
@@ -29,6 +30,7 @@ class Tuned(Estimator):
 
     search: Settings
     random_state: int = 0
+    balanced: bool = False
 
     def _views(self, name: str, images: np.ndarray) -> np.ndarray:
         entry = self.search["features"][name]
@@ -37,7 +39,9 @@ class Tuned(Estimator):
     def _candidate(self, name: str, shape: Shape, heads: Settings) -> SharedFeatures:
         blank = np.zeros((1, *shape) if shape[2] > 1 else (1, *shape[:2]), np.uint8)
         network = self.search["features"][name]["network"]
-        return SharedFeatures(network, heads, shape_of(self._views(name, blank)), self.random_state)
+        return SharedFeatures(
+            network, heads, shape_of(self._views(name, blank)), self.random_state, self.balanced
+        )
 
     def check(self, shape: Shape) -> None:
         for name in self.search["features"]:
@@ -70,7 +74,7 @@ class Tuned(Estimator):
             views = self._views(name, X)
             gram = candidate.whole_gram(views, y)
             for kind, head in candidate.heads.items():
-                if (accuracy := _cross_validate(copy(head), gram.train, y, folds)) > best[0]:
+                if (accuracy := self._cross_validate(copy(head), gram, y, folds)) > best[0]:
                     best = accuracy, name, kind, candidate, gram, views
         accuracy, name, kind, self.chosen_, gram, views = best
         self.chosen_.fit_one(kind, gram, views, y, groups)
@@ -89,11 +93,11 @@ class Tuned(Estimator):
     def geometry(self) -> dict[str, Any] | None:
         return self.chosen_.network.geometry(self.chosen_.shape)
 
-
-def _cross_validate(head: Head, square: Any, labels: np.ndarray, folds: list[Any]) -> float:
-    correct = 0
-    for rest, held in folds:
-        inner = square[np.ix_(rest, rest)]
-        gram = Gram(square[np.ix_(held, rest)], inner.diagonal(), inner, square.diagonal()[held])
-        correct += np.sum(head.fit_gram(gram, labels[rest]).predict_gram(gram) == labels[held])
-    return float(correct / len(labels))
+    def _cross_validate(
+        self, head: Head, gram: Gram, labels: np.ndarray, folds: list[Any]
+    ) -> float:
+        is_right = np.zeros(len(labels), bool)
+        for rest, held in folds:
+            fold = gram.fold(rest, held)
+            is_right[held] = head.fit_gram(fold, labels[rest]).predict_gram(fold) == labels[held]
+        return float(np.average(is_right, weights=class_weights(labels) if self.balanced else None))

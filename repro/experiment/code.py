@@ -3,7 +3,7 @@
 from functools import cache
 
 from repro.support.components import Settings, has_head, search_working_folder, targets
-from repro.support.fingerprint import closure, fingerprint
+from repro.support.fingerprint import closure, fingerprint, reads_outside
 from repro.support.names import NAMED
 
 TRIAL_CODE = ("repro.experiment.jobs", "repro.experiment.trial")
@@ -37,6 +37,12 @@ def own_code(settings: Settings) -> str | None:
     """Names what a cell runs from outside the package, if anything."""
     own = [target for target in _findable_targets(settings) if not target.startswith("repro.")]
     return fingerprint(*own)[:12] if own else None
+
+
+def is_reusable(settings: Settings) -> bool:
+    """Not if the user's own code may read files: nothing says whether they have changed."""
+    own = [target for target in _findable_targets(settings) if not target.startswith("repro.")]
+    return not (own and reads_outside(*own))
 
 
 @cache

@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
+from pandas import factorize
+
 from repro.data.dataset import Dataset
 from repro.data.sources import DataDirs
-from repro.data.splits import kind_of
+from repro.data.splits import kept_together
 from repro.experiment.plan import Trial
 from repro.experiment.store import Outcome
 from repro.experiment.table import Cell
@@ -19,7 +21,6 @@ from repro.support.names import EXTRAS
 from repro.views.apply import apply_views
 
 Item = TypeVar("Item")
-GROUPED_KINDS = ("groups", "fixed")
 
 
 def grouped(items: Iterable[Item], key: Callable[[Item], Any]) -> list[list[Item]]:
@@ -41,10 +42,12 @@ def unavailable(cell: Cell) -> str | None:
 
 
 def _groups(trial: Trial, data: Dataset) -> Any:
-    """A classifier's own folds keep groups whole, unless the trial's split does not either."""
-    if data.groups is None or kind_of(trial.cell.settings["split"], data) not in GROUPED_KINDS:
+    """A classifier's own folds keep whole what the trial's split does."""
+    together = kept_together(trial.cell.settings["split"], data)
+    if together is None:
         return None
-    return data.groups[trial.split.train]
+    own = together[trial.split.train]
+    return own if data.copies is None else factorize(own)[0]  # whatever the test images' numbers
 
 
 def compute(
@@ -66,6 +69,7 @@ def compute(
             test=first.split.test,
             random_state=first.random_state,
             groups=_groups(first, data),
+            balanced=data.needs_balancing(first.split.train),
             views=usage,
         )
         for first, *others in groups

@@ -8,7 +8,7 @@ import numpy as np
 
 from repro.data.dataset import Dataset
 from repro.data.sources import DataDirs
-from repro.data.splits import Split, kind_of, make_split
+from repro.data.splits import Split, kept_together, kind_of, make_split
 from repro.experiment.code import cell_modules
 from repro.experiment.table import Cell
 from repro.support.components import has_head
@@ -33,8 +33,9 @@ def plan_trials(cell: Cell, data: Dataset, seed: int, trials: int, dirs: DataDir
         part: value for part, value in cell.portable.items() if part not in ("dataset", "split")
     }
     head = method.pop("classifier") if has_head(cell.settings) else None
-    if data.groups is not None:  # a classifier's own folds may keep groups whole
-        method["groups"] = digest([cell.settings["split"].get("kind"), list(map(str, data.groups))])
+    if (together := kept_together(cell.settings["split"], data)) is not None:
+        method["groups"] = digest(list(map(str, together)))
+    method["balanced"] = data.balanced
     code = digest(cell_modules(cell.settings))
     planned = []
     for number in range(1 if kind_of(cell.settings["split"], data) == "fixed" else trials):

@@ -14,6 +14,7 @@ from tqdm import tqdm
 from repro.data.dataset import Dataset
 from repro.data.loading import load_dataset
 from repro.data.sources import DataDirs
+from repro.experiment.code import is_reusable
 from repro.experiment.jobs import compute, grouped, unavailable
 from repro.experiment.plan import Trial, plan_trials
 from repro.experiment.store import Outcome, Store
@@ -85,7 +86,8 @@ class _Run:
             return
         plans = [plan_trials(cell, data, seed, count, self.dirs) for cell in cells]
         trials = {trial.key: trial for plan in plans for trial in plan}
-        done = {key: outcome for key in trials if (outcome := self.store.get(key))}
+        reusable = (t.key for plan in plans if is_reusable(plan[0].cell.settings) for t in plan)
+        done = {key: outcome for key in reusable if (outcome := self.store.get(key))}
         for cell, plan in zip(cells, plans, strict=True):
             if any(trial.key not in done for trial in plan) and (need := unavailable(cell)):
                 self.needs[cell.place] = need

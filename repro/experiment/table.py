@@ -52,8 +52,9 @@ def merge(base: Settings | None, changes: Settings | None) -> Settings:
 def _merge_networks(base: Settings | None, changes: Settings | None) -> Settings:
     """`blocks` and `block_size` say one thing in two ways, so a later one replaces the other."""
     base, changes = base or {}, changes or {}
-    if "block_size" in changes and changes.get("blocks") is None:
-        changes = {key: value for key, value in changes.items() if key != "blocks"}
+    if "_target_" not in changes and {"blocks", "block_size"} <= changes.keys():
+        replaced = "blocks" if changes["blocks"] is None else "block_size"
+        changes = {key: value for key, value in changes.items() if key != replaced}
     if not {"blocks", "block_size"}.isdisjoint(changes):
         base = {key: value for key, value in base.items() if key not in ("blocks", "block_size")}
     return merge(base, changes)

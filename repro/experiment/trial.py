@@ -33,16 +33,17 @@ class Job:
     test: np.ndarray
     random_state: int
     groups: np.ndarray | None = None  # of the training images
+    balanced: bool = False  # whether the classes are weighed so that each counts alike
     views: Usage = field(default_factory=Usage)  # what making the views of all images took
 
     def build(self, shape: Shape) -> SharedFeatures | Estimator:
         first = next(iter(self.trials.values()))
         if has_head(first):
             heads = {key: settings["classifier"] for key, settings in self.trials.items()}
-            return SharedFeatures(first["network"], heads, shape, self.random_state)
+            return SharedFeatures(first["network"], heads, shape, self.random_state, self.balanced)
         if "diagnostics" in first:
             raise InputError("diagnostics need a network under a head: remove them from this row")
-        return build_estimator(first, shape, self.random_state)
+        return build_estimator(first, shape, self.random_state, self.balanced)
 
     def limits(self, images: np.ndarray, held: int, limits: resources.Limits) -> resources.Limits:
         """What it may use beside `held` bytes of images. It is refused if it cannot fit."""
@@ -92,7 +93,7 @@ def _together(
 
 def _alone(job: Job, estimator: Estimator, train: np.ndarray, test: np.ndarray) -> Fields:
     start = time.perf_counter()
-    estimator.fit(train, job.labels, job.groups)
+    estimator.fit_trial(train, job.labels, job.groups)
     fitted = time.perf_counter()
     return {
         "predictions": estimator.predict(test).tolist(),

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from repro.features.gram import Gram
+from repro.support.pixel_scale import PixelScale
 from repro.support.resources import serial_blas
 from repro.support.state import Arrays, Shape, Stateful
 from repro.support.validation import as_images, as_images_like, check_scale
@@ -52,6 +53,14 @@ class Network(Stateful, TransformerMixin, BaseEstimator):
         None if that is unknown.
         """
         return 1
+
+    def is_pooled(self, shape: Shape) -> bool:
+        """Whether the features have lost the single pixels, so that a model file may hold them."""
+        return True
+
+    def depends_on_scale(self) -> bool:
+        """Whether images ten times as bright would get other features."""
+        return False
 
     def tokens(self, shape: Shape) -> tuple[int, int] | None:
         """For attention: the branches, and how many consecutive features describe one place."""
@@ -102,6 +111,7 @@ class Network(Stateful, TransformerMixin, BaseEstimator):
         with serial_blas():
             self._fit(images, y)
         self._remember(images.shape[1:])
+        self.pixel_scale_ = PixelScale.of(images)
         return self
 
     def _remember(self, shape: Shape) -> None:
@@ -120,6 +130,8 @@ class Network(Stateful, TransformerMixin, BaseEstimator):
         features : array or CSR matrix of shape (n, n_features)
             A cascade gives a float32 CSR matrix, unless `set_output` asks for a data frame.
         """
+        if self.depends_on_scale() and hasattr(self, "pixel_scale_"):
+            self.pixel_scale_.check(X := self._like_fitted(X), "X")
         features = self.features(X)
         own = getattr(self, "_sklearn_output_config", {}).get("transform")
         if (own or get_config()["transform_output"]) == "default":

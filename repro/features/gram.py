@@ -26,6 +26,12 @@ class Gram:
         halves = self.squares / 2
         return np.array([np.argmax(row - halves) for row in self.test], int)
 
+    def fold(self, train: np.ndarray, held: np.ndarray) -> "Gram":
+        """Some training samples as a test of others."""
+        assert self.train is not None
+        products, inner = (self.train[np.ix_(rows, train)] for rows in (held, train))
+        return Gram(products, inner.diagonal(), inner, self.train.diagonal()[held])
+
     @classmethod
     def of_features(cls, train: Any, test: Any, with_train: bool = True) -> "Gram":
         """From explicit features, dense or sparse, in double precision."""

@@ -2,14 +2,18 @@
 
 import inspect
 from collections.abc import Callable
+from copy import copy
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from repro.features.base import Network
 from repro.features.gram import Gram
+from repro.heads.calibration import HeldOut, judgeable
+from repro.heads.folds import stratified_folds
 from repro.support.errors import InputError
 from repro.support.state import Shape, Stateful
+from repro.support.validation import group_numbers
 
 Combined = Callable[[np.ndarray], np.ndarray]  # Σ coefficient · features, over the training samples
 Products = Callable[[], np.ndarray]  # of one sample with the training samples
@@ -45,6 +49,7 @@ class Head(Scorer):
     """
 
     needs_train_gram: ClassVar[bool] = True  # or only the test images' products and the squares
+    keeps_only_weights: ClassVar[bool] = False  # or can, and so holds no sample's features
     needs_test_squares: ClassVar[bool] = False  # in the `Gram` that `scores_gram` gets
     predicts_nearest_label: ClassVar[bool] = False  # which a network can find without scores
     fits_compact_features: ClassVar[bool] = False  # `fit` takes `Network.compact_features`
@@ -74,6 +79,27 @@ class Head(Scorer):
         """Of the samples whose products with the training samples are `gram.test`."""
         raise NotImplementedError
 
+    def balance(self, samples: Any, y: np.ndarray, groups: np.ndarray | None) -> None:
+        """After a fit to these features or this `Gram`, make the scores favour no large class."""
+
+    def _balancing_offsets(self, samples: Any, y: np.ndarray, groups: Any) -> np.ndarray | float:
+        """From the scores of copies of this head on held-out folds."""
+        labels, groups = np.unique(y, return_inverse=True)[1], group_numbers(groups, len(y))
+        if not (judged := judgeable(labels, groups)).any():
+            return 0.0
+        scores = np.empty((len(y), len(self.classes_)))
+        for train, held in stratified_folds(labels, 0, groups):
+            head, known = copy(self), (labels[train], groups[train])
+            if len(np.unique(known[0])) < 2:
+                return 0.0
+            if isinstance(samples, Gram):
+                own = head.fit_gram(fold := samples.fold(train, held), *known).scores_gram(fold)
+            else:
+                own = head.fit(samples[train], *known).scores(samples[held])
+            scores[held] = own.min()  # of a class that the fold lacks
+            scores[np.ix_(held, head.classes_)] = own
+        return HeldOut.of(np.flatnonzero(judged), scores, labels, True).calibration.offsets
+
     def contributions(
         self, x: np.ndarray, column: int, combined: Combined, products: Products
     ) -> Contributions:
@@ -86,11 +112,12 @@ class Head(Scorer):
 
 
 class DualHead(Head):
-    """A linear classifier whose weights are a combination of the training samples."""
+    """A linear classifier. It holds its weights, or the training samples' shares in them."""
 
-    storable = True
-    stored: ClassVar[tuple[str, ...]] = ("classes", "dual_coef", "intercept")
+    storable = keeps_only_weights = True
+    stored: ClassVar[tuple[str, ...]] = ("classes", "dual_coef", "coef", "intercept")
     dual_coef_: np.ndarray  # (n_train, classes)
+    coef_: np.ndarray  # (features, classes)
     intercept_: np.ndarray
 
     def uses_gram(self, n_train: int, is_direct: bool) -> bool:
@@ -99,10 +126,18 @@ class DualHead(Head):
     def scores_gram(self, gram: Gram) -> np.ndarray:
         return gram.test @ self.dual_coef_ + self.intercept_
 
+    def scores(self, X: Any) -> np.ndarray:
+        return X @ self.coef_ + self.intercept_
+
+    def balance(self, samples: Any, y: np.ndarray, groups: np.ndarray | None) -> None:
+        self.intercept_ = self.intercept_ + self._balancing_offsets(samples, y, groups)
+
     def contributions(
         self, x: np.ndarray, column: int, combined: Combined, products: Products
     ) -> Contributions:
-        return x * combined(self.dual_coef_[:, column]), self.intercept_[column]
+        has_weights = hasattr(self, "coef_")
+        weights = self.coef_[:, column] if has_weights else combined(self.dual_coef_[:, column])
+        return x * weights, self.intercept_[column]
 
     def _signs(self, y: np.ndarray) -> np.ndarray:
         self.classes_ = np.unique(y)

@@ -12,7 +12,7 @@ from sklearn.utils import check_array
 from sklearn.utils.extmath import row_norms
 
 from repro.features.gram import Gram
-from repro.heads.base import Combined, Contributions, DualHead, Products
+from repro.heads.base import DualHead
 from repro.heads.folds import stratified_folds, stratified_subsample
 from repro.kernels.scaled_counts import ScaledCounts
 from repro.kernels.svm import solve, solver_bytes
@@ -37,7 +37,6 @@ class LinearSVM(DualHead):
     tolerance: float = 0.1
     random_state: int = 0
 
-    stored = ("classes", "dual_coef", "intercept", "coef")
     fits_compact_features = True
 
     def __post_init__(self) -> None:
@@ -77,6 +76,7 @@ class LinearSVM(DualHead):
             squares = row_norms(X, squared=True)
         C = self.C or self._choose_C(lambda rows: Gram.of_features(X[rows], X[:1]).train, y, groups)
         self.coef_ = self._solve(X, squares, y, C)
+        self.intercept_ = np.zeros(len(self.classes_), np.float32)
         return self
 
     def _choose_C(self, gram_of: Callable[[np.ndarray], Any], y: np.ndarray, groups: Any) -> float:
@@ -105,14 +105,7 @@ class LinearSVM(DualHead):
         X = _as_features(X)
         if X.shape[1] != len(self.coef_):
             raise InputError(f"there are {X.shape[1]} features, but {len(self.coef_)} in training")
-        return X @ self.coef_
-
-    def contributions(
-        self, x: np.ndarray, column: int, combined: Combined, products: Products
-    ) -> Contributions:
-        if hasattr(self, "coef_"):
-            return x * self.coef_[:, column], 0.0
-        return super().contributions(x, column, combined, products)
+        return super().scores(X)
 
     def _solve(
         self, X: Any, squares: Any, y: np.ndarray, C: float, is_gram: bool = False

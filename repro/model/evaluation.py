@@ -3,26 +3,42 @@
 import heapq
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binomtest
 from sklearn.metrics import precision_recall_fscore_support
 
+from repro.data.copies import thumbnails
+from repro.data.dataset import Dataset
 from repro.data.own.manifest import Manifest
+from repro.data.own.options import Options
+from repro.data.own.samples import with_samples
 from repro.data.own.words import abbreviate_list, normalise_label
 from repro.model.model import Model
+from repro.support.accuracy import Accuracy, are_unequal
 from repro.support.errors import InputError
 from repro.support.escaping import to_csv
 
 MOST_MISTAKES = 24
 
 
-def accuracy_in_words(is_right: np.ndarray | pd.Series) -> str:
-    """With Wilson's interval, which takes the images for independent draws."""
-    low, high = binomtest(int(is_right.sum()), len(is_right)).proportion_ci(method="wilson")
-    return f"{100 * is_right.mean():.2f}% (95% interval {100 * low:.2f} to {100 * high:.2f})"
+def headline(
+    is_right: Any, truth: Any, samples: np.ndarray, balanced: bool, which: str
+) -> list[str]:
+    """The leading accuracy with its interval, then the other kind and what guessing would score."""
+    first, second = (
+        Accuracy.of(is_right, truth, samples, kind) for kind in (balanced, not balanced)
+    )
+    shares = pd.Series(truth).value_counts(normalize=True)
+    chance = f", or {100 / len(shares):.2f}% balanced" if balanced else ""
+    return [
+        f"{first.name} on the {len(truth):,} {which}: {first}",
+        f"{second.name}: {second.percent:.2f}%. Always guessing the largest class, "
+        f"'{shares.index[0]}', would score {100 * shares.iloc[0]:.2f}%{chance}.",
+    ]
 
 
 @dataclass(frozen=True)
@@ -36,29 +52,30 @@ class Mistake:
 
 @dataclass(frozen=True)
 class Evaluation:
-    lines: pd.DataFrame  # path, true, predicted, score or probability, seen
+    predictions: pd.DataFrame  # path, true, predicted, score or probability, seen
+    samples: np.ndarray  # a number an image, shared by its copies and its group
     classes: list[str]  # the model's, and then any that it does not know
     mistakes: list[Mistake]  # the worst first
     warnings: list[str]
+    balanced: bool  # whether the leading figure is the mean over classes
+
+    @cached_property
+    def lines(self) -> pd.DataFrame:
+        """Those that the figures are of: the images that it was not trained on, if any."""
+        unseen = self.predictions[~self.predictions["seen"].eq(True)]
+        return unseen if len(unseen) else self.predictions
 
     @property
     def is_right(self) -> pd.Series:
         return self.lines["true"] == self.lines["predicted"]
 
     def headline(self, which: str) -> list[str]:
-        truth, unseen = self.lines["true"], self.is_right[self.lines["seen"].eq(False)]
-        lines = [f"Accuracy on the {len(truth):,} {which}: {accuracy_in_words(self.is_right)}"]
-        if len(unseen) < len(truth) and len(unseen):
-            lines.append(
-                f"Accuracy on the {len(unseen):,} that it was not trained on: "
-                + accuracy_in_words(unseen)
-            )
-        balanced, shares = self.is_right.groupby(truth).mean().mean(), truth.value_counts(True)
-        lines.append(
-            f"Balanced accuracy: {100 * balanced:.2f}%. Always guessing the largest class, "
-            f"'{shares.index[0]}', would score {100 * shares.iloc[0]:.2f}%."
-        )
-        return lines
+        if self.lines["seen"].eq(True).all():
+            which = f"{which} that it was trained on"
+        elif len(self.lines) < len(self.predictions):
+            which = f"{which} that it was not trained on"
+        samples = self.samples[self.lines.index]
+        return headline(self.is_right, self.lines["true"], samples, self.balanced, which)
 
     def by_class(self) -> pd.DataFrame:
         """In percent. A class that was never predicted has no precision."""
@@ -79,7 +96,7 @@ class Evaluation:
         frames = {
             "classes": self.by_class().round(4),
             "confusion": pairs,
-            "predictions": self.lines,
+            "predictions": self.predictions,
         }
         return {
             f"{name}.csv": to_csv(
@@ -90,20 +107,17 @@ class Evaluation:
 
 
 def evaluate(
-    model: Model, batches: Iterable[tuple[Manifest, np.ndarray]], skip_seen: bool
+    model: Model, batches: Iterable[tuple[Manifest, np.ndarray]], skip_seen: bool, options: Options
 ) -> Evaluation:
-    """Of the images, only the worst mistakes are kept."""
+    """Of the images, only thumbnails and the worst mistakes are kept."""
     classes, frames, worst = model.scored_classes, [], list[Mistake]()
+    small: list[np.ndarray] = []
     spelling = {normalise_label(name): name for name in classes} | {name: name for name in classes}
     word = "probability" if model.has_probabilities else "score"
     for batch, images in batches:
-        seen = model.has_seen(images)
+        seen = model.has_seen(images, options.join_copies)
         if skip_seen and seen is None:
             raise InputError("this model does not record its training images: remove skip_seen")
-        if skip_seen and seen is not None:
-            batch, images, seen = batch.only(~seen), images[~seen], seen[~seen]
-        if not len(images):
-            continue
         scores, names = model.scores(images), batch.frame["name"]
         true = [
             spelling.get(t) or spelling.get(normalise_label(t), t)
@@ -112,27 +126,37 @@ def evaluate(
         predicted = [classes[column] for column in scores.argmax(axis=1)]
         shown = [float(f"{best:.6g}") + 0 for best in model.shown(scores).max(axis=1)]
         columns = {"path": batch.prefix + names, "true": true, "predicted": predicted, word: shown}
-        frames.append(pd.DataFrame(columns | {"seen": seen}))
+        frames.append(pd.DataFrame(columns | {"seen": seen, "group": batch.frame["group"]}))
+        small.append(thumbnails(images))
         mistakes = (
             Mistake(name, image.copy(), own, given, _margin(row, classes, own))
-            for name, image, own, given, row in zip(
-                names, images, true, predicted, scores, strict=True
+            for name, image, own, given, row, is_seen in zip(
+                names, images, true, predicted, scores, frames[-1]["seen"], strict=True
             )
-            if own != given
+            if own != given and not (skip_seen and is_seen)
         )
         worst = heapq.nlargest(MOST_MISTAKES, [*worst, *mistakes], key=attrgetter("margin"))
-    if not frames:
+    lines = pd.concat(frames, ignore_index=True)
+    data = Dataset.named(np.concatenate(small), lines["true"].to_numpy(str))
+    data = with_samples(data, lines.pop("group").to_numpy(str), options.join_copies)
+    assert data.samples is not None
+    if lines["seen"].notna().all():  # a hash misses some copies that lie beside one that it knows
+        lines["seen"] = lines["seen"].groupby(data.copies).transform("any")
+    if skip_seen:
+        lines = lines[~lines["seen"]]
+    if lines.empty:
         raise InputError(
             "the model was trained on all of these images: give others, or fit with hold_out=0.25"
         )
-    lines = pd.concat(frames, ignore_index=True)
     strange = sorted(set(lines["true"]) - set(classes))
     if lines["true"].isin(strange).all():
         raise InputError(
             f"the model knows none of the classes {abbreviate_list(strange)}: "
             f"its own are {abbreviate_list(classes)}"
         )
-    return Evaluation(lines, [*classes, *strange], worst, _warnings(lines, strange))
+    balanced = options.balanced and (model.balanced or are_unequal(data.labels))
+    warnings = _warnings(lines, strange)
+    return Evaluation(lines, data.samples, [*classes, *strange], worst, warnings, balanced)
 
 
 def _margin(scores: np.ndarray, classes: list[str], true: str) -> float:
@@ -147,12 +171,12 @@ def _warnings(lines: pd.DataFrame, strange: list[str]) -> list[str]:
             "this model does not record its training images, so some may be among these."
         )
     elif len(seen := lines["path"][lines["seen"]]):
-        remedy = (
-            "skip_seen=true leaves them out" if len(seen) < len(lines) else "fit with hold_out=0.25"
-        )
+        effect = "and are left out of the figures"
+        if len(seen) == len(lines):
+            effect = "which flatters the figures (fit with hold_out=0.25)"
         warnings.append(
-            f"{len(seen):,} of the {len(lines):,} images were in the training set, which flatters "
-            f"the figures ({remedy}): {abbreviate_list(seen, 3)}."
+            f"{len(seen):,} of the {len(lines):,} images were in the training set or are "
+            f"copies, {effect}: {abbreviate_list(seen, 3)}."
         )
     if strange:
         count = lines["true"].isin(strange).sum()

@@ -1,20 +1,23 @@
 """The model file: a NumPy .npz archive of plain arrays, one of which is a JSON header."""
 
 import json
-import zipfile
+from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from repro.data.familiarity import Familiarity
+from repro.data.own.unlabelled import ImageForm
 from repro.estimators.build import build_estimator
 from repro.model.model import KINDS, Model, check_storable
+from repro.model.seen import Seen
 from repro.model.upgrade import from_version_1
 from repro.support.errors import InputError
 from repro.support.files import atomic
 from repro.support.resources import require_memory
-from repro.support.state import below, named
+from repro.support.state import below, named, rebuild
 from repro.support.validation import shape_of
 from repro.views.apply import apply_views
 
@@ -33,17 +36,21 @@ def save(model: Model, path: Path) -> None:
         "reading": model.reading,
         "numbered": model.numbered,
         "seed": model.seed,
+        "balanced": model.balanced,
+        "form": asdict(model.form),
     }
-    arrays = named(example=model.example, seen=model.seen, estimator=model.estimator.arrays())
+    arrays = named(
+        seen=model.seen, familiarity=model.familiarity, estimator=model.estimator.arrays()
+    )
     with atomic(path) as file:
         np.savez_compressed(file, header=json.dumps(header), **arrays)
 
 
 def is_model(path: Path) -> bool:
     try:
-        with zipfile.ZipFile(path) as archive:
-            return {"header.npy", "example.npy"} <= set(archive.namelist())
-    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+            return bool(json.loads(archive["header"].item())["format"] == FORMAT)
+    except Exception:  # whatever else it is, it is the user's
         return False
 
 
@@ -76,12 +83,17 @@ def _restore(path: Path, header: dict[str, Any], arrays: dict[str, Any]) -> Mode
     check_storable(header["settings"])
     if header["format_version"] == 1:
         header, arrays = from_version_1(header, arrays)
-    settings, example, classes = header["settings"], arrays["example"], tuple(header["classes"])
-    shape = shape_of(apply_views(settings["views"], example[None]))
+    settings, classes, form = (
+        header["settings"],
+        tuple(header["classes"]),
+        ImageForm(**header["form"]),
+    )
+    shape = shape_of(apply_views(settings["views"], form.blank()[None]))
     estimator = build_estimator(settings, shape)
     estimator.restore(below(arrays, "estimator"), shape)
     estimator.choices_ = header["choices"]
     if not np.isin(estimator.classes_, np.arange(len(classes))).all():
         raise ValueError("the classifier does not fit the class names")
-    known = header["reading"], arrays.get("seen"), header["numbered"], header["seed"]
-    return Model(settings, classes, example, estimator, *known)
+    known = header["reading"], header["numbered"], header["seed"], header["balanced"]
+    memories = rebuild(Seen, arrays, "seen"), rebuild(Familiarity, arrays, "familiarity")
+    return Model(settings, classes, form, estimator, *known, *memories)

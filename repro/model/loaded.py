@@ -2,10 +2,12 @@
 
 import os
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from PIL import Image
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils.metaestimators import available_if
@@ -16,12 +18,16 @@ from repro.data.own.axes import as_stack
 from repro.data.own.manifest import Manifest
 from repro.data.own.options import Options
 from repro.data.own.pixels import PixelReader
+from repro.data.own.samples import with_samples
 from repro.data.own.unlabelled import NewImages
 from repro.model import file
 from repro.model.model import Model
 from repro.support.errors import InputError
+from repro.support.pictures import as_array
+from repro.support.validation import group_numbers
 
 GIVEN = Path("X")  # what messages call the images
+SINGLES_AT_ONCE = 512
 
 
 def load_model(path: str | os.PathLike[str]) -> "SavedModel":
@@ -35,9 +41,10 @@ def load_model(path: str | os.PathLike[str]) -> "SavedModel":
     Returns
     -------
     model : fitted scikit-learn classifier
-        It has ``classes_``, ``predict``, ``decision_function`` and ``score``, and
-        ``predict_proba`` if its scores are probabilities. They take an array of images, a list
-        of images of any sizes, or a list of image files, and treat them as ``repro predict`` does.
+        It has ``classes_``, ``predict``, ``decision_function``, ``score`` and
+        ``unfamiliar``, and ``predict_proba`` if its scores are probabilities. They take an array of
+        images, or a list of arrays, Pillow images or files of any sizes, and treat them as
+        ``repro predict`` does. Colour is in the order red, green, blue.
 
     Examples
     --------
@@ -53,7 +60,7 @@ def load_model(path: str | os.PathLike[str]) -> "SavedModel":
     array([0, 1, 2, 3])
     """
     model = file.load(Path(path).expanduser())
-    shape = model.example.shape[0], model.example.shape[1]
+    shape = model.form.shape[0], model.form.shape[1]
     return SavedModel(model.settings, shape, model.seed)._holding(model)
 
 
@@ -92,24 +99,39 @@ class SavedModel(ClassifierMixin, BaseEstimator):
         _, images = reader.whole_set(Manifest.joined(_manifests(X, Options()), GIVEN), self.size)
         if len(y) != len(images):
             raise InputError(f"there are {len(images)} images but {len(y)} labels: give one each")
-        groups = None if groups is None else np.asarray(groups)
-        data = Dataset.named(images, y, groups=groups, reading=reader.reading())
+        groups = group_numbers(groups, len(images))
+        data = with_samples(
+            Dataset.named(images, y, reading=reader.reading(), balanced=True), groups
+        )
         self._holding(Model.fit(self.settings, data, np.arange(len(images)), self.seed))
         self.classes_ = np.unique(y)
         return self
 
+    def _each(self, function: Callable[[np.ndarray], np.ndarray], X: Any) -> np.ndarray:
+        """`function` of all the images, in batches however their sizes are mixed."""
+        options = Options.of({}, inherited=self.model_.reading)
+        images, results, waiting = NewImages(GIVEN, options, self.model_.form), [], []
+        for manifest in _manifests(X, options):
+            for _, pixels in images.batches(manifest):
+                waiting.append(pixels)
+                if len(pixels) > 1 or len(waiting) == SINGLES_AT_ONCE:
+                    results.append(function(np.concatenate(waiting)))
+                    waiting = []
+        results += [function(np.concatenate(waiting))] if waiting else []
+        for doubt in images.doubts():
+            warnings.warn(doubt, stacklevel=4)
+        return np.concatenate(results)
+
     def _scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        options = Options.of({}, inherited=self.model_.reading)
-        images = NewImages(GIVEN, options, self.model_.example)
-        scores = [
-            self.model_.scores(pixels)
-            for manifest in _manifests(X, options)
-            for _, pixels in images.batches(manifest)
-        ]
-        for doubt in images.doubts():
-            warnings.warn(doubt, stacklevel=3)
-        return np.concatenate(scores)
+        return self._each(self.model_.scores, X)
+
+    def unfamiliar(self, X: Any) -> np.ndarray:
+        """Whether each image lies farther from the training images than 99% of held-out ones do."""
+        check_is_fitted(self)
+        if self.model_.familiarity is None:
+            raise InputError("this model is too old to tell unfamiliar images: fit it again")
+        return self._each(self.model_.familiarity.unfamiliar, X)
 
     def predict(self, X: Any) -> np.ndarray:
         """The class of each image."""
@@ -143,12 +165,15 @@ class SavedModel(ClassifierMixin, BaseEstimator):
 
 
 def _manifests(X: Any, options: Options) -> list[Manifest]:
-    """One for files or an array; for images of different sizes, one each."""
-    if isinstance(X, str | os.PathLike) or not len(X):
+    """One for files or an array; for images of different sizes or types, one each."""
+    if isinstance(X, str | os.PathLike | Image.Image) or not len(X):
         raise InputError("X must hold images: give an array of them, or a list of images or files")
+    X = list(X) if getattr(X, "dtype", None) == np.dtype(object) else X
     if all(isinstance(item, str | os.PathLike) for item in X):
         return [Manifest.of(image=list(map(Path, X)), name=list(map(str, X)))]
-    if isinstance(X, list | tuple) and len({np.shape(image) for image in X}) > 1:
+    if isinstance(X, list | tuple):
+        X = [as_array(image) if isinstance(image, Image.Image) else image for image in X]
+    if isinstance(X, list) and len({(a.shape, a.dtype) for a in map(np.asarray, X)}) > 1:
         return [manifest for image in X for manifest in _manifests([image], options)]
     stack, _ = as_stack(np.asarray(X), GIVEN, options)
     rows = range(len(stack))

@@ -2,18 +2,22 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from math import prod
 
 import numpy as np
 
 from repro.data.dataset import Dataset, image_digests
+from repro.data.familiarity import Familiarity
+from repro.data.own.unlabelled import ImageForm
 from repro.estimators.base import Estimator, Task
 from repro.estimators.build import build_estimator
 from repro.estimators.members import Member
 from repro.estimators.memory import THREAD_BYTES, working_limits
+from repro.model.seen import Seen
 from repro.support import resources
 from repro.support.components import Settings, require_storable, resolved
 from repro.support.seeds import trial_state
-from repro.support.validation import shape_of
+from repro.support.validation import group_numbers, shape_of
 from repro.views.apply import apply_views
 
 KINDS = ("views", "network", "classifier")  # the settings that a model file holds
@@ -39,29 +43,37 @@ def _resolved(settings: Settings) -> Settings:
 class Model:
     settings: Settings  # views, network and classifier
     classes: tuple[str, ...]
-    example: np.ndarray  # a training image as it was read: new images are made like it
+    form: ImageForm  # new images are brought to it
     estimator: Estimator  # of the views
     reading: Settings  # the pixels' scale and the like
-    seen: np.ndarray | None  # the training images' digests, if they are known
     numbered: bool  # whether the labels were whole numbers rather than text
     seed: int
+    balanced: bool  # whether its classes were so unequal that they were weighed
+    seen: Seen | None  # a model of format 1 may lack these two
+    familiarity: Familiarity | None
 
     @classmethod
     def fit(cls, settings: Settings, data: Dataset, rows: np.ndarray, seed: int) -> "Model":
+        """It keeps none of the images."""
         check_storable(settings)
-        settings, example = _resolved(settings), data.images[rows[0]]
-        views = apply_views(settings["views"], example[None])
-        task = Task(shape_of(views), len(rows), 1, len(data.classes))
-        estimator = build_estimator(settings, task.shape, trial_state(seed, 0))
-        image_bytes = max(data.images.nbytes, views.nbytes * len(rows))
+        settings, balanced = _resolved(settings), data.needs_balancing(rows)
+        first = apply_views(settings["views"], data.images[:1])
+        task = Task(shape_of(first), len(rows), 1, len(data.classes))
+        estimator = build_estimator(settings, task.shape, trial_state(seed, 0), balanced)
+        estimator.check_private()
+        image_bytes = max(data.images.nbytes, first.nbytes * len(rows))
         limits = working_limits(estimator.memory, task, image_bytes, resources.current())
-        train = apply_views(settings["views"], data.images[rows])
-        groups = None if data.groups is None else data.groups[rows]
+        images, labels = data.images[rows], data.labels[rows]
+        groups = data.groups if data.samples is None else data.samples
+        groups = group_numbers(None if groups is None else groups[rows], len(rows))
+        views = apply_views(settings["views"], images)
         with resources.limited(limits):
-            estimator.fit(train, data.labels[rows], groups)
-        seen = np.unique([image_digests(data.images[row, None]) for row in rows])
-        known = data.reading, seen, data.numbered, seed
-        return cls(settings, data.classes, example, estimator, *known)
+            estimator.fit(views, labels, groups)
+        with resources.serial_blas():
+            estimator.forget_images()
+            memories = Seen.of(images, labels), Familiarity.fit(images, groups)
+        known = data.reading, data.numbered, seed, balanced
+        return cls(settings, data.classes, ImageForm.of(images), estimator, *known, *memories)
 
     def views(self, images: np.ndarray) -> np.ndarray:
         return apply_views(self.settings["views"], images)
@@ -99,10 +111,10 @@ class Model:
             f"The scores are not probabilities, but {self.estimator.scores_are}: larger is better."
         )
 
-    def has_seen(self, images: np.ndarray) -> np.ndarray | None:
-        """Which images equal a training image, at the working size; None if it cannot tell."""
+    def has_seen(self, images: np.ndarray, near_copies: bool = True) -> np.ndarray | None:
+        """Which images are training images or copies of them; None if it cannot tell."""
         if self.seen is not None:
-            return np.isin(image_digests(images), self.seen)
+            return self.seen.includes(images, near_copies)
         if (train := self.estimator.training_images()) is None:
             return None
         return np.isin(image_digests(self.views(images)), image_digests(train))
@@ -113,7 +125,7 @@ class Model:
 
     def scoring_bytes(self, n: int) -> float:
         """Peak memory of scoring `n` images at once, with the model itself."""
-        images = n * (BYTES_A_VALUE * self.example.size + 16 * len(self.classes))
+        images = n * (BYTES_A_VALUE * prod(self.form.shape) + 16 * len(self.classes))
         return self._own_bytes + images + self.estimator.scoring_bytes(n)
 
     def working_limits(self, n: int, extra: float = 0) -> resources.Limits:

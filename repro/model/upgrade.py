@@ -49,7 +49,7 @@ DEFAULTS: dict[str, dict[str, Any]] = {
         **dict.fromkeys(["attention", "softmax"], _TRAINING),
         "ridge": {"alpha": 0.01},
         "svm": {"C": 1.0, "tolerance": 0.1},
-        "auto": {"effort": "normal"},
+        "auto": {"effort": "normal", "levels": False},
         "class-mean": {"alpha": 0.01, "mirrored": False},
         "kernel-ridge": {"kernel": "rbf", "alpha": 0.01, "head": "ridge", "mirrored": False}
         | {"invariant": True, "centre": None},
@@ -73,8 +73,14 @@ def from_version_1(header: Settings, arrays: Arrays) -> tuple[Settings, dict[str
         estimator = named(
             train=arrays.get("train"), network=network, head=_head(classifier, arrays)
         )
-    header = {"reading": {}, "numbered": False, "seed": 0} | header | {"settings": settings}
-    return header, named(example=example, seen=arrays.get("seen"), estimator=estimator)
+    form = {"shape": list(example.shape), "dtype": example.dtype.name}
+    later = {
+        "settings": settings,
+        "balanced": False,
+        "form": form | {"peak": float(abs(example).max())},
+    }
+    header = {"reading": {}, "numbered": False, "seed": 0} | header | later
+    return header, named(seen={"digests": arrays.get("seen")}, estimator=estimator)
 
 
 def _resolved(kind: str, given: Settings) -> Settings:
@@ -119,6 +125,8 @@ def _patchnet(settings: Settings, arrays: Arrays, shape: Shape) -> dict[str, Any
 
 def _head(settings: Settings, arrays: Arrays) -> dict[str, Any]:
     own = {HEAD_ARRAYS.get(name, name): a for name, a in below(arrays, "classifier").items()}
+    if "coef" in own:
+        own["intercept"] = np.zeros(len(own["classes"]), np.float32)
     if settings["name"] == "nearest":
         own["classes"] = np.unique(own["labels"])
     if settings["name"] in ("kernel-ridge", "class-mean"):

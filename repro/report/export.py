@@ -1,5 +1,6 @@
 """Writing a table's folder: its measurements, and the files that follow from them."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,22 @@ from repro.results.folder import lock, marked_csv, write_measurements
 from repro.results.measured import Measured
 from repro.results.merge import merged
 from repro.results.table import Results
-from repro.support.files import remove_abandoned_parts, write_text
+from repro.support.files import digest, keep_a_copy, remove_abandoned_parts, write_text
+
+# Users polish these two for their papers. A checksum in a comment tells whether they have.
+COMMENTS = {"table.md": "<!-- check {} -->", "table.tex": "% check {}"}
+
+
+def _signed(text: str, name: str) -> str:
+    return f"{text}{COMMENTS[name].format(digest(text.splitlines())[:8])}\n"
+
+
+def _is_edited(path: Path, new: str) -> bool:
+    """A file without a checksum counts as edited, unless it says what the new one does."""
+    if not path.is_file() or not (lines := path.read_text("utf-8", "replace").splitlines()):
+        return False
+    is_signed = lines[-1] == COMMENTS[path.name].format(digest(lines[:-1])[:8])
+    return not is_signed and lines != new.splitlines()[:-1]
 
 
 def derived_files(results: Results) -> dict[str, str | None]:
@@ -27,8 +43,8 @@ def derived_files(results: Results) -> dict[str, str | None]:
     page = lay_out(results)
     files: dict[str, str | None] = {
         "table.csv": marked_csv(cells, *marks),
-        "table.md": render("table.md", page=page),
-        "table.tex": latex.document("table.tex", [(results, page)]),
+        "table.md": _signed(render("table.md", page=page), "table.md"),
+        "table.tex": _signed(latex.document("table.tex", [(results, page)]), "table.tex"),
         "claims.csv": None,
         "cited.csv": None,
     }
@@ -45,8 +61,11 @@ def write_derived(folder: Path, results: Results) -> None:
     for name, text in derived_files(results).items():
         if text is None:
             (folder / name).unlink(missing_ok=True)
-        else:
-            write_text(folder / name, text)
+            continue
+        if name in COMMENTS and _is_edited(folder / name, text):
+            kept = keep_a_copy(folder / name)
+            warnings.warn(f"{folder / name} held other text, which is kept as {kept}", stacklevel=1)
+        write_text(folder / name, text)
 
 
 def merge_and_write(

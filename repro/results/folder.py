@@ -124,7 +124,7 @@ def read_sound_cells(folder: Path) -> tuple[Results, list[Place]]:
         for place, (lines, confusion) in _by_cell(found).items():
             cell, check = cells[place], cells[place].pop("check", None)
             if is_version_1:
-                upgrade_cell(cell)
+                upgrade_cell(cell, lines.n_train.fillna(0).min())
             if is_version_1 and not check and files_agree(lines, confusion, cell):
                 check = _checksum(lines, confusion)
             if check == _checksum(lines, confusion):

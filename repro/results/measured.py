@@ -123,6 +123,8 @@ def score(trials: list[Trial], outcomes: list[Outcome], data: Dataset) -> Measur
         # McNemar's test needs to know which images a single split got wrong.
         "errors": pack(truths[0] != predictions[0]) if len(trials) == 1 else None,
     }
+    if data.needs_balancing(np.arange(len(data.labels))):
+        provenance["unequal_classes"] = True
     recorded = [outcome.diagnostics or {} for outcome in outcomes]
     if "spectra" in recorded[0]:
         provenance["spectra"] = [diagnostics["spectra"] for diagnostics in recorded]

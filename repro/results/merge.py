@@ -18,6 +18,7 @@ from repro.support.files import digest
 
 # These name or check a data set, and do not change it.
 DESCRIPTIVE = ("title", "own", "expected", "allow_mismatch")
+SCORING = ("join_copies", "balanced")  # these change a trial, though not the images
 
 
 def read_earlier(folder: Path, table: Table, rewritten: Collection[Place]) -> Results | None:
@@ -79,7 +80,9 @@ def _change(provenance: dict[str, Any], cell: Cell, data_now: dict[str, str]) ->
     if fingerprint := data_now.get(digest(cell.settings["dataset"])):
         if fingerprint != provenance["data_fingerprint"]:
             return "the data has changed"
-        now["dataset"] = before["dataset"]  # the same images, however they are described now
+        # They are the same images, however they are described now.
+        scoring = {key: now["dataset"][key] for key in SCORING if key in now["dataset"]}
+        now["dataset"] = before["dataset"] | scoring
     if before != now:
         return "their settings have changed"
     if "own_code" in provenance and provenance["own_code"] != own_code(cell.settings):

@@ -37,7 +37,9 @@ class Results:
 
     @property
     def metric(self) -> str:
-        return str(self.definition.get("metric", "accuracy"))
+        """Unless one was chosen, it is balanced where the user's classes differ much in size."""
+        is_unequal = any(cell.get("unequal_classes") for cell in self.cells.values())
+        return str(self.definition.get("metric", "balanced_accuracy" if is_unequal else "accuracy"))
 
     @property
     def caveat(self) -> str:

@@ -8,14 +8,21 @@ import pandas as pd
 from repro.results.measured import PLACE, Measured
 from repro.support.files import digest
 
+EPOCH_OF_100_STEPS = 3600  # training images, from which `min_steps` changes nothing
 OWN_DATA_THEN = {"skip_unreadable": False, "encoding": "utf-8"}  # there was no setting for these
 
 
-def upgrade_cell(cell: dict[str, Any]) -> None:
-    """Bring a cell's provenance to format 2."""
+def upgrade_cell(cell: dict[str, Any], n_train: float) -> None:
+    """Bring a cell's provenance to format 2: spell out the defaults that have changed since."""
+    settings = cell["settings"]
+    classifier = settings.get("classifier", {})
+    if classifier.get("name") == "auto":  # it had no kernel of grey levels
+        settings["classifier"] = classifier | {"levels": False}
+    stopped_early = n_train < EPOCH_OF_100_STEPS and not any(cell.get("cpu_seconds") or [])
+    if classifier.get("name") in ("attention", "softmax") and stopped_early:
+        settings["classifier"] = {"min_steps": 0} | classifier
     if "geometry" in cell:
         return
-    settings = cell["settings"]
     if settings["split"].get("kind") == "auto":  # it spelt out the halves that null now means
         settings["split"] = {key: v for key, v in settings["split"].items() if v != 0.5}
     if settings["dataset"].get("own"):

@@ -14,7 +14,8 @@ from repro.support.names import ESTIMATORS, NAMED
 
 Settings = dict[str, Any]
 REQUIRED = inspect.Parameter.empty
-CONTEXT = ("random_state", "token_length", "cache_dir")  # what `build` offers to a component
+# What `build` offers to a component. The trial or the data decides these.
+CONTEXT = ("random_state", "token_length", "cache_dir", "balanced", "join_copies")
 
 
 def search_working_folder() -> None:

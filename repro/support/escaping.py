@@ -1,4 +1,4 @@
-"""Keeping users' text as text in Markdown and CSV."""
+"""Keeping users' text as text in Markdown, CSV and the terminal."""
 
 import csv
 import re
@@ -7,6 +7,12 @@ from types import SimpleNamespace
 from typing import Any
 
 FORMULA = re.compile(r"(?!-?\d+(\.\d+)?\Z)'*(\s*[=+\-@]|[\t\r\n])")
+CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def printable(text: object) -> str:
+    """With escapes for the characters that would command a terminal."""
+    return CONTROL.sub(lambda found: ascii(found[0])[1:-1], str(text))
 
 
 def markdown(text: object) -> str:

@@ -8,6 +8,7 @@ import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain, count
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import BinaryIO
@@ -61,6 +62,16 @@ def remove_abandoned_parts(path: Path) -> None:
         writer = re.search(r"\.(\d+)-[0-9a-f]{8}\.part$", part.name)
         if writer and not psutil.pid_exists(int(writer[1])):
             part.unlink(missing_ok=True)
+
+
+def keep_a_copy(path: Path) -> Path:
+    """As NAME.bak, or NAME.2.bak and so on if that is taken. The copy is whole, or not there."""
+    names = chain([f"{path.name}.bak"], (f"{path.name}.{n}.bak" for n in count(2)))
+    kept = next(copy for copy in map(path.with_name, names) if not os.path.lexists(copy))
+    with atomic(kept) as copy, path.open("rb") as file:
+        shutil.copymode(path, copy.name)
+        shutil.copyfileobj(file, copy)
+    return kept
 
 
 def check_writable(path: Path) -> None:

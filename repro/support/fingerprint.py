@@ -4,6 +4,7 @@ Nothing here imports the modules that it reads.
 """
 
 import ast
+import re
 import sys
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -18,12 +19,18 @@ from repro.support.files import digest, file_digest
 from repro.support.names import PUBLIC
 
 INSTALL_FOLDERS = {"site-packages", "dist-packages"}
+READING = re.compile(
+    r"(im|gen)?(open|load|read|from_?file|fromtxt|from_pretrained)\w*|\w*(File|Reader)|memmap|mmap"
+    r"|environ|getenv|import_module|__import__|r?glob|listdir|scandir|iterdir|walk|stat|exists"
+    r"|urlopen|requests|connect|subprocess"
+)
 
 
 @dataclass(frozen=True)
 class Source:
     digest: str
     imports: frozenset[str] = frozenset()  # dotted names, of modules or of things in them
+    may_read: bool = False  # something that is not in its source, such as a file
 
 
 def fingerprint(*module_names: str, without: Collection[str] = ()) -> str:
@@ -64,6 +71,12 @@ def closure(*module_names: str, without: Collection[str] = ()) -> dict[str, str]
             found[module] = _read(module).digest
             module = module.rpartition(".")[0]
     return found
+
+
+def reads_outside(*module_names: str) -> bool:
+    """Whether the user's own code among these may depend on what no fingerprint covers."""
+    own = (name for name in closure(*module_names) if name.partition(".")[0] != "repro")
+    return any(_is_own_code(name.partition(".")[0]) and _read(name).may_read for name in own)
 
 
 def forget() -> None:
@@ -123,7 +136,14 @@ def _read(module: str) -> Source:
     except (SyntaxError, ValueError):  # compiled, or broken: importing it will say which
         return Source(file_digest(path))
     package = module if path.stem == "__init__" else module.rpartition(".")[0]
-    return Source(digest(_meaning(tree)), frozenset(_imports(tree, package)))
+    return Source(digest(_meaning(tree)), frozenset(_imports(tree, package)), _may_read(tree))
+
+
+def _may_read(tree: ast.AST) -> bool:
+    names = (
+        getattr(node, part, None) for node in ast.walk(tree) for part in ("id", "attr", "name")
+    )
+    return any(isinstance(name, str) and READING.fullmatch(name) for name in names)
 
 
 def _imports(tree: ast.AST, package: str) -> Iterator[str]:

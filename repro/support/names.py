@@ -30,6 +30,7 @@ NAMED = {
         "backbone": "repro.features.backbone:Backbone",
         "hog": "repro.features.classical.hog:HOG",
         "lbp": "repro.features.classical.lbp:LBP",
+        "levels": "repro.features.classical.levels:Levels",
         "pixels": "repro.features.classical.projections:Pixels",
         "standardised": "repro.features.classical.standardised:Standardised",
         "2dpca": "repro.features.classical.projections:TwoDPCA",

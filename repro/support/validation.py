@@ -3,10 +3,12 @@
 from typing import Any
 
 import numpy as np
+from PIL import Image
 from sklearn.utils import check_array, check_random_state, column_or_1d
 from sklearn.utils.multiclass import type_of_target
 
 from repro.support.errors import InputError, require_integer
+from repro.support.pictures import as_array
 from repro.support.state import Shape
 
 LARGEST_PIXEL = 1e30  # filters run in float32, and their sums need room
@@ -33,7 +35,10 @@ def as_images(images: Any) -> np.ndarray:
 
 
 def _stacked(images: Any) -> list[np.ndarray]:
-    arrays = [np.asarray(image) for image in images] if np.iterable(images) else []
+    arrays = [
+        as_array(image) if isinstance(image, Image.Image) else np.asarray(image)
+        for image in (images if np.iterable(images) else [])
+    ]
     if len(shapes := {array.shape for array in arrays}) > 1:
         first, second, *_ = sorted(shapes)
         raise InputError(

@@ -1,5 +1,6 @@
 """No command loses a user's file, and output reaches whatever it is sent to."""
 
+import errno
 import io
 import os
 import stat
@@ -10,20 +11,20 @@ from pathlib import Path
 import pytest
 
 from repro.cli import main
-from repro.support.files import atomic, write_text
+from repro.support.files import atomic, keep_a_copy, write_text
 from tests.helpers.samples import textures, write_class_folders
 
 PREDICT = "predict", "model=model", "images=photos"
 COMMANDS = {
     "out.csv": (*PREDICT, "output=out.csv"),
     "out.svg": ("inspect", "model=model", "output=out.svg"),
-    "out": ("fit", "dataset.path=photos", "model=out"),
+    "out": ("fit", "dataset.path=photos", "network=pcanet", "model=out"),
 }
 
 
 @pytest.fixture
 def model(repro, photos):
-    repro("fit", "dataset.path=photos", "model=model")
+    repro("fit", "dataset.path=photos", "model=model", "network=pcanet")
 
 
 def kept():
@@ -121,3 +122,37 @@ def test_the_report_keeps_a_users_file_of_the_same_name(repro, noisy):
     Path("results/tables.tex").write_text("mine")
     repro("report")
     assert Path("results/tables.tex.bak").read_text() == "mine"
+
+
+@pytest.mark.filterwarnings("ignore:.*held other text")
+@pytest.mark.parametrize("name", ["table.tex", "table.md"])
+def test_an_edited_table_is_kept_and_an_unedited_one_replaced(repro, noisy, name):
+    folder = repro.run(*noisy, "rows=pixels")
+    repro.run(*noisy, "rows=hog")
+    assert not list(folder.glob("*.bak"))
+    mine = (folder / name).read_text().replace("HOG", "Gradients")
+    (folder / name).write_text(mine)
+    repro("report")
+    assert [file.read_text() for file in folder.glob("*.bak")] == [mine]
+
+
+def test_a_failed_backup_leaves_nothing_behind(monkeypatch):
+    def full(source, target):
+        target.write(source.read(2))
+        raise OSError(errno.ENOSPC, "full")
+
+    Path("mine.csv").write_text("labels")
+    monkeypatch.setattr("shutil.copyfileobj", full)
+    with pytest.raises(OSError, match="full"):
+        keep_a_copy(Path("mine.csv"))
+    assert [path.name for path in Path().iterdir()] == ["mine.csv"]
+
+
+def test_a_class_name_cannot_command_the_terminal(repro):
+    write_class_folders(Path("photos"), *textures(3, 4), names=("\x1b[2Jant", "bee", "cow"))
+    fit = "fit", "dataset.path=photos", "model=model", "network=pcanet"
+    for command in fit, ("evaluate", *fit[1:3]), ("run", "table=custom", fit[1], "rows=pixels"):
+        printed = repro(*command)
+        assert "\x1b" not in printed
+    assert "\\x1b[2Jant" in repro("data", "show", fit[1])
+    assert ",\x1b[2Jant" in repro(*PREDICT)  # a pipe gets the label itself

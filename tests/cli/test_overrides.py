@@ -34,7 +34,7 @@ QUICK = ("rows=pixels", "columns=nearest")
         ("report latex.digits=9", "from 0 to 4"),
         ("report +rows=pixels", "unknown setting 'rows'"),
         ("fit dataset.path=x model=m +sead=1", "did you mean 'seed'"),
-        ("fit dataset.path=photos model=m network.poling=entropy", "pooling'"),
+        ("fit dataset.path=photos model=m network=pcanet network.poling=entropy", "pooling'"),
         ("predict model=m images=x network.patch_size=3", "unknown setting 'network.patch_size'"),
     ],
 )
@@ -49,7 +49,10 @@ def test_a_real_setting_needs_no_plus(repro, photos):
     (cell,) = json.loads((folder / "provenance.json").read_text())["cells"]
     assert cell["settings"]["network"]["pooling"] == "entropy"
     assert "defined: trials=1, network.pooling=entropy." in (folder / "table.md").read_text()
-    assert config.compose("fit", ["model=m", *given])["network"]["pooling"] == "entropy"
+    assert (
+        config.compose("fit", ["model=m", "network=pcanet", *given])["network"]["pooling"]
+        == "entropy"
+    )
     assert config.compose_table("digits", ["+network.patch_size=5"])["network"]["patch_size"] == 5
 
 

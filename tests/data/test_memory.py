@@ -111,5 +111,5 @@ def test_a_model_knows_its_peak_and_works_in_batches_below_it(network, classifie
 
 @pytest.mark.parametrize("command", ["predict images", "inspect images", "evaluate dataset.path"])
 def test_every_command_keeps_the_limit(repro, photos, command):
-    repro("fit", "dataset.path=photos", "model=m")
+    repro("fit", "dataset.path=photos", "model=m", "network=pcanet")
     assert "raise memory_gb" in repro.refuses(*f"{command}=photos model=m memory_gb=0.355".split())

@@ -157,3 +157,27 @@ def test_a_scale_that_would_break_the_arithmetic_becomes_bytes(factor, offset):
 def test_labels_in_an_array_are_taken_as_they_are():
     np.savez("set.npz", images=X, labels=np.array(["A", "NA", "a"])[Y])
     assert assert_holds("set.npz").classes == ("A", "NA", "a")
+
+
+@pytest.mark.parametrize("names", [("train/data", "train/target"), ("set/fea", "set/gnd")])
+def test_arrays_inside_hdf5_groups_are_found(names):
+    images, labels = textures(3, 4)
+    with h5py.File("set.h5", "w") as file:
+        file[names[0]], file[names[1]], file["#refs#/a"] = images, labels, 0
+    assert (read(Path("set.h5"), None).images == images).all()
+
+
+def test_a_mat_file_that_crashes_its_reader_gets_one_line(repro):
+    savemat("set.mat", {"fea": np.ones((8, 256), np.uint8), "gnd": np.arange(8) % 2})
+    content = bytearray(Path("set.mat").read_bytes())
+    content[176] ^= 8
+    Path("set.mat").write_bytes(content)
+    assert "damaged" in repro.refuses("data", "show", "dataset.path=set.mat")
+
+
+def test_one_pixel_of_no_data_is_clipped():
+    images, labels = textures(3, 4, (24, 24))
+    floats = images / np.float32(255)
+    floats[3, 0, 0] = -9999
+    np.savez("set.npz", images=floats, labels=labels)
+    assert np.sum(read(Path("set.npz"), None).images != images) == 1

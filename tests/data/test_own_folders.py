@@ -51,11 +51,45 @@ def test_a_second_part_is_the_test_part(name):
     assert_holds(EVERY, TEST)
 
 
-@pytest.mark.parametrize("place", ["test", "test1/test1", "to_predict", "val/images", "new"])
+@pytest.mark.parametrize("place", ["test", "test1/test1", "unlabelled", "val/images"])
 def test_a_part_without_labels_is_left_out(place):
     write("train/{label}/{n}.png", TRAIN)
     write(place + "/{n}.png", TEST)
     assert_holds(TRAIN, note=f"Left out {place.partition('/')[0]}/, whose 3 images")
+
+
+def test_folders_beside_train_alone_may_be_classes_and_are_never_dropped():
+    write("train/{label}/{n}.png", TRAIN)
+    write("bus/{n}.png", TEST)
+    assert "dataset.exclude=bus" in refusal()
+    assert read(Path("set"), None, labels="folders").classes == ("bus", "train")
+    assert_holds(TRAIN, exclude="bus")
+
+
+@pytest.mark.parametrize(
+    ("header", "line"),
+    [
+        ("path,x,y,kind", "{n}.png,{n},{n},{label}"),
+        ("path,species,kind", "{n}.png,oak,{label}"),
+        ("path,kind,blurry,sharp", "{n}.png,{label},0,1"),
+        ("path,category,label,kind", "{n}.png,plant,{n},{label}"),
+    ],
+)
+def test_no_column_is_picked_among_plausible_ones(header, line):
+    write("{n}.png")
+    table("labels.csv", header, line)
+    assert "dataset.label_key" in refusal("set/labels.csv")
+    assert_holds(EVERY, path="set/labels.csv", label_key="kind")
+
+
+def test_several_tags_and_invisible_differences_are_pointed_out():
+    write("{n}.png", [0, 1, 2])
+    Path("set/l.csv").write_text("path,label\n0.png,rust\n1.png,scab\n2.png,rust scab\n")
+    assert "'rust scab' seem to hold several tags" in " ".join(read(Path("set/l.csv"), None).notes)
+    Path("set/l.csv").write_text(
+        "path,label\n0.png,rust\n1.png,rust\u200bs\n2.png,rusts\n", "utf-8"
+    )
+    assert "'rust\\u200bs' and 'rusts'" in refusal("set/l.csv")
 
 
 def test_a_folder_between_part_and_class_is_passed_over():
@@ -100,7 +134,9 @@ def test_what_is_hardly_a_class_must_be_excluded_or_confirmed(images, extra, adv
     assert len(read(Path("set"), None, labels="folders").labels) == 24
 
 
-@pytest.mark.parametrize("names", [("mask", "no_mask", "cow"), ("train", "bus", "tram")])
+@pytest.mark.parametrize(
+    "names", [("mask", "no_mask", "cow"), ("train", "bus", "tram"), ("pred", "prey", "unsorted")]
+)
 def test_classes_with_such_names_stay_classes(names):
     for n, label in enumerate(LABELS):
         save(IMAGES[n], Path("set", names[label], f"{n % 4}.png"))
@@ -215,14 +251,15 @@ def test_show_says_what_was_understood_and_draws_it(repro):
     Path("set/notes.docx").touch()
     printed = repro("data", "show", "dataset.path=set")
     assert [line.split() for line in printed.splitlines()[:4]] == [
-        ["images", "train", "test"],
-        ["ant", "5", "3", "2"],
-        ["bee", "4", "3", "1"],
-        ["cow", "5", "4", "1"],
+        ["images", "train", "copy", "test"],
+        ["ant", "5", "3", "1", "1"],
+        ["bee", "4", "3", "0", "1"],
+        ["cow", "5", "4", "0", "1"],
     ]
-    assert "another part, which flatters the test score: train/ant/1.png is test/ant/" in printed
+    assert "Set aside 1 test image(s) as copies of training images: test/ant/copy.png" in printed
+    assert Path("contact-sheet-copies.png").exists()
     assert "1 image(s) are blank: train/cow/black.png" in printed
-    assert "largest class, 'cow', would score 25.0% on the test part" in printed
+    assert "largest class, 'cow', would score 33.3% on the test part" in printed
     assert "of no known image type: notes.docx" in printed
     assert (np.asarray(Image.open("contact-sheet.png").convert("L")) == 0).mean() > 0.01
 

@@ -115,8 +115,8 @@ def test_clutter_accents_and_an_enclosing_folder(repro, photos):
 
 def test_other_files_are_reported():
     write(".png")
-    Path("set/ant/portrait.heic").touch()
-    assert "ant/portrait.heic" in loaded("set").notes[-1]
+    Path("set/ant/portrait.cr3").touch()
+    assert "ant/portrait.cr3" in loaded("set").notes[-1]
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.int64, float])
@@ -148,7 +148,7 @@ def test_the_labs_six_files_are_two_views_and_a_fixed_split(repro):
 
 def test_train_and_test_folders_are_the_split(repro):
     write_class_folders(Path("set/Train"), IMAGES, LABELS)
-    write_class_folders(Path("set/Test"), IMAGES[::4], LABELS[::4])
+    write_class_folders(Path("set/Test"), 255 - IMAGES[::4], LABELS[::4])
     (trial,) = records(
         repro.run("table=custom", "dataset.path=set", "rows=[pcanet]") / "trials.csv"
     )

@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tifffile
-from PIL import Image, features
+from PIL import ExifTags, Image, features
 
-from repro.data.decoding import opened
+from repro.data.decoding import has_image_suffix, opened
 from repro.data.images import open_image
 from repro.data.readers.custom import read
 from repro.support.errors import InputError
+from tests.conftest import ROOT
 from tests.helpers.samples import save, textures
 
 GREY, LABELS = textures(2, 12, (16, 20))
@@ -172,3 +173,46 @@ def test_a_damaged_compressed_tiff_is_named(compression, rng):
     Path("a.tif").write_bytes(content[:-1500] + b"\xff" * 1400)
     with pytest.raises(InputError, match="damaged"), opened(Path("a.tif")):
         pass
+
+
+def shown(path):
+    with opened(Path(path)) as picture:
+        return np.asarray(picture.flattened("RGB"))
+
+
+@pytest.mark.parametrize("kind", [{"imagej": True}, {"ome": True}])
+@pytest.mark.parametrize("count", [2, 3])
+def test_channels_that_are_pages_are_channels(kind, count, rng):
+    planes = rng.integers(256, size=(2, count, 9, 12), dtype=np.uint8)
+    tifffile.imwrite("a.tif", planes, photometric="minisblack", metadata={"axes": "TCYX"}, **kind)
+    assert (np.moveaxis(shown("a.tif"), 2, 0)[:count] == planes[0]).all()
+    with opened(Path("a.tif"), page=1, channels=[1]) as picture:
+        assert (picture.pages, (picture.content[..., 0] == planes[1, 1]).all()) == (2, True)
+
+
+def test_lab_and_premultiplied_tiffs_show_their_colours():
+    colour = Image.new("RGB", (8, 8), (200, 80, 40))
+    colour.convert("LAB").save("lab.tif")
+    assert np.abs(shown("lab.tif") - [200, 80, 40]).max() <= 2
+    with opened(Path("lab.tif")) as picture:
+        assert picture.flattened("L").getpixel((0, 0)) == pytest.approx(111, abs=2)
+    half = np.full((8, 8, 4), np.array([100, 40, 20, 127.5]) * 257).astype(np.uint16)
+    tifffile.imwrite("half.tif", half, photometric="rgb", extrasamples=["assocalpha"])
+    assert np.abs(shown("half.tif") - [227, 167, 147]).max() <= 2
+
+
+def test_exif_after_a_pngs_pixels_turns_its_shape_too():
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    Image.new("L", (20, 10)).save("a.png")
+    body, content = b"eXIf" + exif.tobytes()[6:], Path("a.png").read_bytes()
+    chunk = (len(body) - 4).to_bytes(4) + body + zlib.crc32(body).to_bytes(4)
+    Path("a.png").write_bytes(content[:-12] + chunk + content[-12:])
+    with opened(Path("a.png")) as picture:
+        assert picture.shape == (20, 10) == shown("a.png").shape[:2]
+
+
+def test_a_phones_heic_is_read():
+    pixels = shown(ROOT / "tests/formats/halves.heic")
+    assert has_image_suffix("IMG_0001.HEIC")
+    assert np.abs(pixels[8, [8, 56]] - [[200, 40, 40], [40, 40, 200]]).max() < 8

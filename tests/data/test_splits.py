@@ -69,7 +69,7 @@ def test_a_setting_that_cannot_act_is_refused(settings, expected):
     ("setting", "sizes"), [("split.kind=fixed", ["12"]), ("split.train=2", ["6", "6"])]
 )
 def test_own_images_that_come_split(repro, setting, sizes):
-    for part in "train", "test":
-        write_class_folders(Path("set", part), *textures(3, 4))
+    for seed, part in enumerate(("train", "test")):
+        write_class_folders(Path("set", part), *textures(3, 4, seed=seed))
     folder = repro.run("table=custom", "dataset.path=set", "rows=[pixels]", "trials=2", setting)
     assert [trial["n_train"] for trial in records(folder / "trials.csv")] == sizes

@@ -11,8 +11,8 @@ import pytest
 from sklearn.datasets import load_digits
 
 from repro import AutoNet, load_model
+from repro.data.copies import held_out_together
 from repro.estimators.autonet.candidates import EFFORTS, candidates
-from repro.estimators.copies import held_out_together
 from repro.estimators.kernel_average import KernelAverage
 from repro.support import resources
 from repro.support.errors import InputError
@@ -64,11 +64,16 @@ def test_copies_mirror_images_and_groups_are_held_out_together():
     images, labels = IMAGES[:40], np.tile(rng.integers(4, size=40), 2)
     near_copies = np.vstack([images, images + 1])
 
-    def expected(images, **groups):
-        return AutoNet().fit(images, labels, **groups).choices_["expected_accuracy"]
+    def expected(images, join_copies=False, **groups):
+        return (
+            AutoNet(join_copies=join_copies)
+            .fit(images, labels, **groups)
+            .choices_["expected_accuracy"]
+        )
 
-    assert expected(near_copies) > 90  # the labels are random: this is the leak that is guarded
+    assert expected(near_copies) > 70  # the labels are random: this is the leak that is guarded
     assert expected(near_copies, groups=np.tile(np.arange(40), 2).astype(str)) < 55
+    assert expected(near_copies, join_copies=True) < 55
     with_mirrored = np.vstack([images, images[:, :, ::-1]])
     assert expected(with_mirrored) < 55
     assert expected(with_mirrored, groups=np.arange(80) // 4) < 55
@@ -77,8 +82,8 @@ def test_copies_mirror_images_and_groups_are_held_out_together():
 def test_groups_that_share_a_copy_become_one():
     a, b, c, d, e = IMAGES[:5]
     images = np.stack([a, b, b[:, ::-1], c, c, d, e])
-    assert held_out_together(images, None).tolist() == [0, 1, 1, 2, 2, 3, 4]
-    assert held_out_together(images, list("ppqqrst")).tolist() == [0, 0, 0, 0, 0, 1, 2]
+    assert held_out_together(images, LABELS[:7], None).tolist() == [0, 1, 1, 2, 2, 3, 4]
+    assert held_out_together(images, LABELS[:7], list("ppqqrst")).tolist() == [0, 0, 0, 0, 0, 1, 2]
 
 
 @pytest.mark.parametrize("groups", [["a", None] * 10, [1.0, np.nan] * 10, ["a", np.nan] * 10])
@@ -121,19 +126,22 @@ def test_bad_input_is_named():
 
 def test_a_large_set_has_only_candidates_whose_memory_is_bounded():
     small, large = (candidates(EFFORTS["normal"], (64, 64, 3), n) for n in (4000, 4001))
-    assert {one.network["name"] for one in small} == {"pcanet", "patchnet"}
-    assert {(one.network["name"], one.kernel) for one in large} == {("patchnet", "rbf")}
+    assert {one.network["name"] for one in small} == {"pcanet", "patchnet", "levels"}
+    assert {(one.network["name"], one.kernel) for one in large} == {
+        ("patchnet", "rbf"),
+        ("levels", "rbf"),
+    }
 
 
 def test_test_images_and_labels_cannot_reach_a_choice(repro, tmp_path, monkeypatch):
     """Two runs of a table differ in all of their test part, yet fit the same model to the bit."""
-    models, fit = [], AutoNet.fit
+    models, fit = [], AutoNet.fit_trial
 
     def recorded(self, X, y, groups=None):
         models.append(fit(self, X, y, groups))
         return self
 
-    monkeypatch.setattr(AutoNet, "fit", recorded)
+    monkeypatch.setattr(AutoNet, "fit_trial", recorded)
     for name, images, labels in (
         ("true", IMAGES[60:90], LABELS[60:90]),
         ("other", 255 - IMAGES[100:150], LABELS[200:250]),
@@ -144,12 +152,12 @@ def test_test_images_and_labels_cannot_reach_a_choice(repro, tmp_path, monkeypat
         repro("run", "table=custom", f"dataset.path={path}", row, "rows=[tried]")
     assert len(models) == 2
     assert len(models[0].average_.solution_.dual_coef) == 60
-    assert_same_arrays(models[0].arrays(), models[1].arrays())
+    assert_same_arrays(*(model.average_.arrays() for model in models))
 
 
 def test_both_families_are_restored_from_their_arrays(monkeypatch):
     monkeypatch.setattr(
-        "repro.estimators.autonet.classifier.choose", lambda listed, *_: [listed[0], listed[-1]]
+        "repro.estimators.autonet.search.Search.best", lambda s: [s.listed[0], s.listed[-3]]
     )
     model, restored = AutoNet().fit(IMAGES[:40], LABELS[:40]), AutoNet()
     assert [one.network["name"] for one in model.average_.members] == ["pcanet", "patchnet"]

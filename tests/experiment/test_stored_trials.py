@@ -148,3 +148,20 @@ def test_a_kept_cell_goes_when_its_own_code_changes(repro, noisy, monkeypatch):
 def test_autonet_as_a_target_is_keyed_by_the_networks_that_it_names():
     settings = {"network": {"name": "images"}, "classifier": {"_target_": "repro.AutoNet"}}
     assert "repro.kernels.filtering" in code.cell_modules(settings)
+
+
+def test_code_that_reads_a_file_is_computed_again(repro, noisy):
+    Path("masked.py").write_text(
+        "import numpy as np\n"
+        "class Masked:\n"
+        "    def fit(self, X, y): return self\n"
+        "    def transform(self, X): return X.reshape(len(X), -1)[:, np.load('keep.npy')]\n"
+    )
+    found = []
+    for count in 3, 256:
+        np.save("keep.npy", np.arange(count))
+        folder = repro.run(
+            *noisy, "+table.rows.own={transformer:{_target_:masked.Masked}}", "rows=own"
+        )
+        found.append(float(records(folder / "trials.csv")[0]["accuracy"]))
+    assert found[0] < found[1]

@@ -6,10 +6,11 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils.estimator_checks import check_estimator
 
+from repro.heads.calibration import Calibration, judgeable, probabilities
 from repro.heads.ridge import blocks, fit
 from repro.heads.ridge.held_out import ExactRidge
 from repro.heads.ridge.kernel_ridge import ClassMean, KernelRidge
-from repro.heads.ridge.solution import Validation, judgeable, one_hot, probabilities
+from repro.heads.ridge.solution import one_hot
 from repro.support.errors import InputError
 
 
@@ -94,8 +95,11 @@ def test_a_large_set_is_validated_on_whole_groups_that_the_solver_did_not_see(mo
         fit.fit_regression(lambda a, b: kernel[a][:, b], y, groups, (0.01,), ("ridge",))
         for groups in (np.arange(300), np.arange(300) // 2)
     )
-    assert apart.validation.accuracy > 0.8  # random labels, but each sample has a twin
-    assert together.validation.accuracy < 0.5
+    parted, whole = (
+        np.mean(found.scores.argmax(axis=1) == y[found.rows])
+        for found in (apart.held_out, together.held_out)
+    )
+    assert parted > 0.8 > 0.5 > whole  # random labels, but each sample has a twin
     assert (together.solution(kernel).argmax(axis=1) == y).all()
 
 
@@ -134,7 +138,7 @@ def test_temperature_scaling_recovers_the_true_temperature():
     rng = np.random.default_rng(0)
     scores = rng.normal(size=(4000, 5))
     labels = (probabilities(scores, 3).cumsum(axis=1) < rng.random((4000, 1))).sum(axis=1)
-    assert Validation.of(scores, labels).inverse_temperature == pytest.approx(3, rel=0.06)
+    assert Calibration.of(scores, labels).inverse_temperature == pytest.approx(3, rel=0.06)
 
 
 def test_a_searched_part_gives_every_sample_kin_in_another_group():

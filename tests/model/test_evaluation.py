@@ -23,7 +23,7 @@ from tests.helpers.samples import save, textures, write_class_folders
 V1 = ROOT / "tests/formats/v1"
 IMAGES, LABELS = textures(3, 6)  # those of `photos`
 NAMES = np.array(["ant", "bee", "cow"])
-FIT = "fit", "dataset.path=photos", "model=m"
+FIT = "fit", "dataset.path=photos", "model=m", "network=pcanet"
 
 
 def from_csv(text):
@@ -84,8 +84,8 @@ def evaluated(both, images, labels, *settings, names=NAMES):
 
 def test_evaluate_gives_the_figures_of_the_predictions(both, photos):
     both(*FIT)
-    images, shown = textures(3, 10)
-    images, given = images ^ 1, shown.copy()
+    images, shown = (values[np.arange(300) % 100 >= 90] for values in textures(3, 100))
+    given = shown.copy()
     given[[0, 1, 10]] = 1, 1, 2
     out, err = evaluated(both, images, given)
     assert "30 images: 90.00% (95% interval 74.38 to 96.54)" in out
@@ -112,11 +112,11 @@ def test_held_out_images_are_told_from_training_images(both, repro, photos):
     assert "Accuracy on the 6 test images" in both(*FIT, "hold_out=0.34").out
     out, err = both("evaluate", "model=m", "dataset.path=photos")
     assert "12 of the 18 images were in the training set" in err
-    assert "the 6 that it was not trained on" in out
+    assert "the 6 images that it was not trained on" in out
     assert (
         "the 6 images" in both("evaluate", "model=m", "dataset.path=photos", "skip_seen=true").out
     )
-    assert "network=auto" in both(*FIT).out
+    both(*FIT)
     refusal = repro.refuses("evaluate", "model=m", "dataset.path=photos", "skip_seen=true")
     assert "trained on all of these" in refusal
 
@@ -147,7 +147,7 @@ def test_an_old_model_knows_its_training_images_only_if_it_holds_them(both, phot
 def test_classes_are_matched_by_name(both, repro, photos):
     both(*FIT)
     out, err = evaluated(both, IMAGES[6:], LABELS[6:], names=["", "BEE", "moth"])
-    assert "12 images: 50.00%" in out
+    assert "12 images that it was trained on: 50.00%" in out
     assert "does not know moth" in err
     Path("new/labels.csv").write_text("path,label\n0.png,1\n")
     assert "knows none" in repro.refuses("evaluate", "model=m", "dataset.path=new/labels.csv")
@@ -155,18 +155,18 @@ def test_classes_are_matched_by_name(both, repro, photos):
 
 def test_evaluate_takes_the_test_part(both):
     write_class_folders(Path("photos/train"), IMAGES, LABELS)
-    write_class_folders(Path("photos/test"), IMAGES[::6] ^ 1, LABELS[::6])
+    write_class_folders(Path("photos/test"), textures(3, 100)[0][99::100], LABELS[::6])
     both(*FIT)
     assert "the 3 test images" in both("evaluate", "model=m", "dataset.path=photos").out
-    assert "the 21 images" in both("evaluate", "model=m", "dataset.path=photos", "part=all").out
+    assert "18 of the 21" in both("evaluate", "model=m", "dataset.path=photos", "part=all").err
 
 
-@pytest.mark.parametrize("choice", ["network=odmtcnet", "classifier.name=ridge"])
+@pytest.mark.parametrize("choice", ["network=odmtcnet", "network=pcanet classifier.name=ridge"])
 def test_the_heat_map_adds_up_to_the_score_and_finds_the_mark(both, rng, choice):
     images = rng.integers(100, 140, (24, 32, 32), np.uint8)
     images[::2, :10, :10], images[1::2, :10, :10] = textures(2, 1, (10, 10))[0]
     write_class_folders(Path("photos"), images[:22], np.arange(22) % 2)
-    both(*FIT, choice)
+    both(*FIT[:3], *choice.split())
     why = explain(file.load(Path("m")), "", images[22])
     assert why.heat.sum() + why.rest == pytest.approx(why.score, abs=1e-4)
     assert max(np.unravel_index(why.heat.argmax(), why.heat.shape)) < 12
@@ -196,12 +196,14 @@ def test_a_loaded_model_is_a_scikit_learn_classifier(both, photos):
 
 def test_numbers_stay_numbers_and_another_scale_is_doubted(both):
     np.savez("set.npz", images=IMAGES[:12] / 255, labels=LABELS[:12] * 8 + 2)
-    both("fit", "dataset.path=set.npz", "model=m")
+    both("fit", "dataset.path=set.npz", "model=m", "network=pcanet")
     model = load_model("m")
     assert model.predict(IMAGES[[0, 6]] / 255).tolist() == model.classes_.tolist() == [2, 10]
     assert (model.decision_function(IMAGES[[0, 6]] / 255) > 0).tolist() == [False, True]
-    with pytest.warns(UserWarning, match="if the scales differ"):
+    with pytest.raises(ValueError, match="has bytes, but the training images had values up to"):
         model.predict(IMAGES)
+    with pytest.warns(UserWarning, match="if the scales differ"):
+        model.predict(IMAGES / 25500)
 
 
 @pytest.mark.parametrize(

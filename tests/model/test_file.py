@@ -22,7 +22,7 @@ PYRAMID = ["network=attn-hybridnet", "+network.pyramid=[2,1]", "+network.cell_co
 
 @pytest.fixture
 def model(repro, photos):
-    repro("fit", "dataset.path=photos", "model=model")
+    repro("fit", "dataset.path=photos", "model=model", "network=pcanet")
     return Path("model")
 
 
@@ -30,7 +30,10 @@ def model(repro, photos):
     "overrides",
     [
         *([f"network={name}"] for name in config.names("network") if name != "auto"),
-        *([f"classifier.name={name}"] for name in ("nearest", "ridge", "softmax")),
+        *(
+            ["network=pcanet", f"classifier.name={name}"]
+            for name in ("nearest", "ridge", "softmax")
+        ),
         PYRAMID,
         ["network=ccanet", "+network.learner=random", "seed=3"],
     ],
@@ -70,10 +73,10 @@ def test_images_on_another_scale_are_refused(repro, model):
 def test_fit_holds_out_a_test_folder(repro):
     images, labels = textures(3, 4)
     write_class_folders(Path("set/train"), images, labels)
-    write_class_folders(Path("set/test"), images[::4], [0, 1, 1])
-    printed = repro("fit", "dataset.path=set", "model=model")
+    write_class_folders(Path("set/test"), textures(3, 100)[0][99::100], [0, 1, 1])
+    printed = repro("fit", "dataset.path=set", "model=model", "network=pcanet")
     assert "Trained on 12 images" in printed
-    assert "3 test images: 66.67%" in printed
+    assert "Balanced accuracy on the 3 test images: 75.00%" in printed
 
 
 def test_inspect_draws_the_model(repro, model):
@@ -119,7 +122,10 @@ def test_fit_scores_what_run_scores(repro, network):
 
 @pytest.mark.parametrize(
     "overrides",
-    [["network.name=patchnet", "network.n_filters=8"], ["network=patchnet", "classifier.name=svm"]],
+    [
+        ["network=pcanet", "network.name=patchnet", "network.n_filters=8"],
+        ["network=patchnet", "classifier.name=svm"],
+    ],
 )
 def test_fit_starts_afresh_for_a_component_of_another_kind(repro, photos, overrides):
     assert "Trained on 18" in repro("fit", "dataset.path=photos", "model=model", *overrides)

@@ -90,7 +90,8 @@ def test_an_upgraded_model_leaves_no_setting_to_todays_defaults(path):
 
 
 def test_a_new_model_holds_every_default(repro, photos):
-    repro("fit", "dataset.path=photos", "model=m", "network.name=hog", "classifier.name=ridge")
+    given = "network.name=hog", "classifier.name=ridge"
+    repro("fit", "dataset.path=photos", "model=m", "network=pcanet", *given)
     header = json.loads(str(np.load("m")["header"]))
     assert header["settings"]["network"] == {"name": "hog", "cells": 8, "orientations": 9}
     assert header["settings"]["classifier"] == {"name": "ridge", "alpha": 0.01}

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from repro.data.arrays import IDX_NAME, arrays_in, checked_labels
+from repro.data.arrays import IDX_NAME, arrays_in, check_matlab, checked_labels
 from repro.data.own.axes import as_stack
 from repro.data.own.manifest import Manifest
 from repro.data.own.options import Options
@@ -68,6 +68,7 @@ def read_array_files(
 
 def _arrays(file: Path, among_others: bool) -> list[Array]:
     """A file of one array lends it its name, and train.npz lends its part to all of its own."""
+    check_matlab(file)
     loaders = arrays_in(file)
     stem = idx[1] if (idx := IDX_NAME.fullmatch(file.name)) else file.stem
     if idx or (among_others and len(loaders) == 1):
@@ -138,7 +139,7 @@ def _read_part(named: dict[str, Array], part: str, options: Options, labelled: b
         "where": [f"{first.file}, image {row}" for row in rows],
         "split": part,
     }
-    for meaning in ("label", "group", "split") * labelled:
+    for meaning in ("label", "group", "split") if labelled else ():
         if array := _chosen(named, meaning, options):
             values = labels if meaning == "label" and labels is not None else array.read()
             columns[meaning] = checked_labels(

@@ -22,7 +22,7 @@ from repro.data.own.words import (
 from repro.support.errors import InputError
 
 Routes = dict[str, list[str]]  # an image's relative path, and the folders that say something of it
-UNLABELLED = {"unlabelled", "unlabeled", "unsup", "unsorted", "pred", "predict", "prediction"}
+UNLABELLED = {"unlabelled", "unlabeled"}
 MASKS = re.compile(
     r"masks?|segmentations?|segs?|gt|groundtruths?|annotations?|labels|maps|thumb(nail)?s"
 )
@@ -50,7 +50,7 @@ def read_folders(listing: Listing, options: Options) -> Manifest:
     if _are_parts({route[1] for route in routes.values() if len(route) > 1}):  # class/train/
         routes = {name: [*r[1:2], *r[:1], *r[2:]] for name, r in routes.items()}
     trusting, parts = options.labels == "folders", {}
-    if has_parts := _has_parts(routes):
+    if has_parts := _has_parts(routes, trusting):
         routes = _without_wrappers(routes)
         unlabelled = _unlabelled_parts(folder, routes)
     else:
@@ -109,9 +109,11 @@ def _are_parts(folders: set[str]) -> bool:
     return TRAIN in parts and len(parts) > 1
 
 
-def _has_parts(routes: Routes) -> bool:
+def _has_parts(routes: Routes, trusting: bool) -> bool:
     """Also where only train/ has folders inside, so that a class of trains stays a class."""
     tops = _tops(routes)
+    if trusting and sum(map(bool, map(part_named, tops))) < 2:
+        return False
     nested = {top for top, inside in tops.items() if len(inside) > 1}
     has_train = any(part_named(top) == TRAIN for top in nested)
     return _are_parts(set(tops)) or (has_train and all(map(part_named, nested)))
@@ -130,13 +132,21 @@ def _unlabelled_parts(folder: Path, routes: Routes) -> set[str]:
             f"{folder} has no class folders inside its training part: give each class a folder, "
             f"or list path,label in a CSV, or set {BY_NAMES}"
         )
-    return {
+    flat = {
         top
         for top, inside in tops.items()
         if part_named(top) != TRAIN
         and len(inside) < 2
         and classes.isdisjoint(map(str.lower, inside))
     }
+    # Beside a test part they can only be unlabelled. Beside train/ alone they may be classes.
+    has_test = any(part_named(top) and part_named(top) != TRAIN for top in tops)
+    if doubtful := sorted(top for top in flat if not (has_test or _is_unlabelled(top))):
+        raise InputError(
+            f"{folder} has class folders inside its training part, but none inside {doubtful[0]}/: "
+            f"set dataset.exclude={doubtful[0]} to leave that out, or {AS_THEY_ARE}"
+        )
+    return flat
 
 
 def _without_wrappers(routes: Routes) -> Routes:

@@ -23,18 +23,20 @@ from repro.data.own.words import (
 from repro.support.errors import InputError, unknown
 
 # A heading of an earlier tuple outranks one of a later.
-HEADINGS = {
+HEADINGS: dict[str, list[tuple[str, ...]]] = {
     "image": [("path",), ("file", "filename", "filepath", "image", "imagepath"), ("pixels",)],
     "label": [
-        ("label",),
-        ("class",),
-        ("labels", "classname", "labelname", "category", "target", "species", "diagnosis"),
-        ("classid", "labelid", "categoryid", "emotion", "breed", "y"),
+        (
+            *("label", "labels", "labelname", "labelid", "class", "classname", "classid"),
+            *("category", "categoryid", "target"),
+        )
     ],
     "group": [("group",), ("groups", "groupid")],
     "split": [("split",), ("subset", "partition")],
 }
 ID_HEADINGS = ("id", "imageid", "imagename", "img", "imgid", "imgname", "name", "fname", "idcode")
+# They show that a row is the header, but a label only where no other column is left.
+OTHER_HEADINGS = ("species", "diagnosis", "emotion", "breed", "y")
 TRIED_VALUES = 20
 TRUTH = {"0": 0, "1": 1, "false": 0, "true": 1}
 
@@ -54,7 +56,7 @@ def read_label_file(
     only other column hold the labels, whatever its heading."""
     keys = {normalise_heading(getattr(options, key) or "") for key in KEYS} - {""}
     known = {word for ranks in HEADINGS.values() for rank in ranks for word in rank}
-    table = read_table(file, options.encoding, {*known, *ID_HEADINGS, *keys})
+    table = read_table(file, options.encoding, {*known, *ID_HEADINGS, *OTHER_HEADINGS, *keys})
     check_count(len(table.text), file)
     base = Path(options.image_dir).expanduser() if options.image_dir else file.parent
     if not base.is_dir():
@@ -83,16 +85,22 @@ def _column(table: Table, meaning: str, options: Options) -> str | None:
         found = [heading for heading in headings if normalise_heading(heading) in rank]
         if headings.count(key) == 1:
             return str(key)
-        if len(found) > 1:
+        if len(found) > 1 and not (meaning == "label" and _say_the_same(table.text, found)):
             raise InputError(
                 f"{table.file}: two columns could be the {meaning}, '{found[0]}' and "
                 f"'{found[1]}': rename one, or choose with dataset.{meaning}_key"
             )
         if found:
-            return str(found[0])
+            return str(min(found, key=lambda heading: rank.index(normalise_heading(heading))))
     if key:
         raise unknown(f"column of {table.file}", key, headings)
     return None
+
+
+def _say_the_same(text: pd.DataFrame, headings: list[str]) -> bool:
+    """Whether the columns divide the lines alike, as a class's name and its number do."""
+    columns = text.loc[:, text.columns.isin(headings)]
+    return bool((columns.nunique() == len(columns.drop_duplicates())).all())
 
 
 def _image_column(table: Table, options: Options, locator: Locator) -> str:
@@ -156,7 +164,7 @@ def _labels(
     one_hot = [heading for heading in spare if text[heading].map(normalise_label).isin(TRUTH).all()]
     columns = {}
     if "label" not in used:
-        if len(one_hot) > 1 and table.has_header:
+        if len(one_hot) > 1 and table.has_header and one_hot == spare:
             columns["label"] = _from_one_hot(table, one_hot)
             spare = [heading for heading in spare if heading not in one_hot]
         elif len(spare) == 1 and (by_elimination or not table.has_header):

@@ -8,7 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from repro.data.own.words import NO_VALUE, TEST, TRAIN, VALIDATION, nfc, normalise_label, part_named
+from repro.data.own.words import (
+    INVISIBLE,
+    NO_VALUE,
+    TEST,
+    TRAIN,
+    VALIDATION,
+    nfc,
+    normalise_label,
+    part_named,
+)
 from repro.support.errors import InputError
 from repro.support.resources import require_memory
 
@@ -121,13 +130,19 @@ def proofread(manifest: Manifest) -> Manifest:
     for line in frame[~missing].drop_duplicates("label").itertuples():
         if (first := seen.setdefault(normalise_label(str(line.label)), line)) is not line:
             raise InputError(
-                f"{_both(first.where, line.where)}: the labels '{first.label}' and "
-                f"'{line.label}' may be one class: spell them alike, or rename one"
+                f"{_both(first.where, line.where)}: the labels {_visibly(first.label, line.label)} "
+                "may be one class: spell them alike, or rename one"
             )
     if not missing.any():
         return manifest
     note = f"Left out {missing.sum():,} test or validation images, which have no labels."
     return manifest.only(~missing).noting(note)
+
+
+def _visibly(first: str, second: str) -> str:
+    """Both labels, with escapes where they would otherwise look alike."""
+    looks = {" ".join(INVISIBLE.sub("", nfc(str(x))).split()) for x in (first, second)}
+    return f"{first!a} and {second!a}" if len(looks) == 1 else f"'{first}' and '{second}'"
 
 
 def _both(first: str, second: str) -> str:

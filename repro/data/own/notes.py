@@ -1,9 +1,13 @@
 """What a data set turned out to hold, in sentences that expose a misreading or an easy score."""
 
+import re
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 
-from repro.data.dataset import Dataset, image_digests
+from repro.data.dataset import Dataset
+from repro.data.own.samples import COPY
 from repro.data.own.words import TEST, TRAIN, abbreviate_list
 
 MOST_NAMED_CLASSES = 12
@@ -11,7 +15,14 @@ NEARLY_BLACK = 10
 
 
 def notes_on(data: Dataset) -> list[str]:
-    return [_as_read(data), _guess(data), *_single_images(data), *_blank(data), *_duplicates(data)]
+    return [
+        _as_read(data),
+        _guess(data),
+        *_single_images(data),
+        *_blank(data),
+        *_copies(data),
+        *_tags(data),
+    ]
 
 
 def _as_read(data: Dataset) -> str:
@@ -32,6 +43,8 @@ def _guess(data: Dataset) -> str:
     train = test = data.labels
     if data.parts is not None:
         train, test = (data.labels[data.parts == part] for part in (TRAIN, TEST))
+    if not len(test):
+        return "No test image is left."
     largest = np.bincount(train, minlength=1).argmax()
     where = "" if data.parts is None else " on the test part"
     return (
@@ -59,22 +72,41 @@ def _blank(data: Dataset) -> list[str]:
     return notes
 
 
-def _duplicates(data: Dataset) -> list[str]:
-    """Images that are the same at the working size."""
-    frame = pd.DataFrame({"digest": image_digests(data.images), "label": data.labels})
-    frame["part"] = "" if data.parts is None else data.parts
-    frame = frame[frame["digest"].duplicated(keep=False)]
-    first = frame.assign(row=frame.index).groupby("digest").transform("first")
+def _copies(data: Dataset) -> list[str]:
+    if data.copies is None:
+        return []
+    frame = pd.DataFrame({"label": data.labels, "row": range(len(data.labels))})
+    first = frame.groupby(data.copies).transform("first")
+    is_later = frame["row"] != first["row"]
     kinds = {
-        "repeat one of another part, which flatters the test score": frame["part"] != first["part"],
-        "repeat one of another class": frame["label"] != first["label"],
+        "are exact, mirrored or near copies of others, and stay on one side of every split with "
+        "them (see dataset.join_copies)": is_later,
+        "copy one of another class": frame["label"] != first["label"],
     }
-    if data.parts is None:
-        what = "repeat another, and a random split may train on one and test on its copy"
-        kinds[what] = frame.index != first["row"]
     notes = []
     for what, is_such in kinds.items():
         if len(rows := frame.index[is_such]):
             pair = data.name_of(rows[0]), data.name_of(first["row"][rows[0]])
-            notes.append(f"{len(rows):,} image(s) {what}: {pair[0]} is {pair[1]}.")
+            notes.append(f"{len(rows):,} image(s) {what}: {pair[0]} is like {pair[1]}.")
+    if data.parts is not None and len(rows := np.flatnonzero(data.parts == COPY)):
+        names = abbreviate_list(map(data.name_of, rows), 3)
+        notes.append(
+            f"Set aside {len(rows):,} test image(s) as copies of training images: {names}."
+        )
     return notes
+
+
+def _tags(data: Dataset) -> list[str]:
+    """Classes such as "rust;scab", whose pieces are classes or pieces of other classes too."""
+    pieces = {name: {piece.strip() for piece in re.split(r"[;,|]", name)} for name in data.classes}
+    pieces |= {name: set(name.split()) for name in pieces if set(name.split()) <= pieces.keys()}
+    uses = Counter(piece for own in pieces.values() for piece in own)
+    tagged = [
+        name for name, own in pieces.items() if len(own) > 1 and all(uses[p] > 1 for p in own)
+    ]
+    if not tagged:
+        return []
+    return [
+        f"Labels such as '{tagged[0]}' seem to hold several tags. An image has one class, so each "
+        "combination counts as a class of its own."
+    ]

@@ -86,6 +86,8 @@ class Options(Schema):
         use("a list of one or three channels, counted from 0, such as [3,0,1]"),
     ] = None
     skip_unreadable: Annotated[StrictBool, use("true or false")] = False
+    join_copies: Annotated[StrictBool, use("true or false")] = True
+    balanced: Annotated[StrictBool, use("true or false")] = True
     _given: frozenset[str] = frozenset()
 
     @classmethod
@@ -95,7 +97,11 @@ class Options(Schema):
             raise InputError("dataset.size has no effect, as a model has its own: remove it")
         if strange := [name for name in settings if name not in cls.model_fields]:
             raise unknown("setting of dataset", strange[0], ["path", "size", *cls.model_fields])
-        given = {name: v for name, v in settings.items() if v is not None and v is not False}
+        given = {
+            name: v
+            for name, v in settings.items()
+            if v is not None and v is not cls.model_fields[name].default
+        }
         options = cls.read((inherited or {}) | given, "dataset")
         options._given = frozenset(given)
         return options

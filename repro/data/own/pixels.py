@@ -13,7 +13,14 @@ from repro.data.images import describe_bad, empty_stack, resize, with_progress
 from repro.data.own.manifest import Manifest
 from repro.data.own.options import KEPT_IN_MODEL, Options
 from repro.data.own.words import TEST, abbreviate_list
-from repro.data.pixel_range import PixelRange, extent, fitted_range, nominal_range, to_bytes
+from repro.data.pixel_range import (
+    PixelRange,
+    extent,
+    fitted_range,
+    nominal_range,
+    stray_range,
+    to_bytes,
+)
 from repro.support import resources
 from repro.support.errors import InputError
 
@@ -61,6 +68,8 @@ class PixelReader:
             if not self.pixel_range and _breaks_arithmetic(stack):
                 extents = np.array([extent(stack[row]) for row in np.flatnonzero(sets_scale)])
                 self.pixel_range = fitted_range(extents, stack.dtype.kind == "f")
+            elif not self.pixel_range and stack.dtype != np.uint8:
+                self.pixel_range = stray_range(stack if sets_scale.all() else stack[sets_scale])
             images = self.of_array(manifest, shape or default_shape(self.stored_shapes))
         else:
             mode = self._survey(manifest, sets_scale)

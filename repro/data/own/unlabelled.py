@@ -1,7 +1,7 @@
 """New images, brought in batches to the form that a model was trained on."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,17 +11,39 @@ from repro.data.own.manifest import Manifest
 from repro.data.own.options import Options
 from repro.data.own.pixels import PixelReader, without_colour
 from repro.support.errors import InputError
+from repro.support.pixel_scale import PixelScale
 from repro.support.resources import slices
 
 MOST_IMAGES, MOST_BYTES = 2048, 2**25  # in a batch
-OTHER_SCALE = 30  # times as bright or as dark as the training image
+OTHER_SCALE = 30  # times as bright or as dark as the training images
+
+
+@dataclass(frozen=True)
+class ImageForm:
+    """What a model's training images were like, as they were read."""
+
+    shape: list[int]
+    dtype: str
+    peak: float  # the largest magnitude of a pixel
+
+    @classmethod
+    def of(cls, images: np.ndarray) -> "ImageForm":
+        return cls(list(images.shape[1:]), images.dtype.name, PixelScale.of(images).peak)
+
+    def blank(self) -> np.ndarray:
+        return np.zeros(self.shape, self.dtype)
 
 
 class NewImages:
-    """`like` is a training image, whose size, channels and type they get."""
+    """They get the size, channels and type that the training images had."""
 
-    def __init__(self, source: Path, options: Options, like: np.ndarray) -> None:
-        self.source, self.like, self.reader = source, like, PixelReader(options)
+    def __init__(self, source: Path, options: Options, form: ImageForm) -> None:
+        self.source, self.form, self.like, self.reader = (
+            source,
+            form,
+            form.blank(),
+            PixelReader(options),
+        )
         self._blank, self._peak = 0, 0.0
 
     def batches(self, manifest: Manifest) -> Iterator[tuple[Manifest, np.ndarray]]:
@@ -57,6 +79,8 @@ class NewImages:
                 f"{_kind(like[None])}: give images of the same kind and scale"
                 + (scale if images.dtype != np.uint8 else "")
             )
+        if len(images) and like.dtype != np.uint8 and self.form.peak:
+            PixelScale(self.form.peak, is_bytes=False).check(images, str(self.source))
         if len(images):
             flat = images.min(axis=(1, 2)) == images.max(axis=(1, 2))
             self._blank += int(flat.reshape(len(flat), -1).all(axis=1).sum())
@@ -69,10 +93,10 @@ class NewImages:
     def doubts(self) -> list[str]:
         """Reasons not to trust the labels."""
         notes = [f"{self._blank:,} image(s) are blank."] if self._blank else []
-        usual = float(np.abs(self.like).max())
+        usual = self.form.peak
         if usual and self._peak and not 1 / OTHER_SCALE < self._peak / usual < OTHER_SCALE:
             notes.append(
-                f"These pixels reach {self._peak:.4g}, and a training image's {usual:.4g}: "
+                f"These pixels reach {self._peak:.4g}, and the training images' {usual:.4g}: "
                 "if the scales differ, the labels mean little."
             )
         return notes

@@ -7,14 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from repro.data.copies import search_bytes
 from repro.data.dataset import Dataset
 from repro.data.decoding import Size
 from repro.data.own.notes import notes_on
 from repro.data.own.options import Options
 from repro.data.own.pixels import PixelReader
+from repro.data.own.samples import with_samples
 from repro.data.own.source import open_manifest
 from repro.data.own.words import TEST, TRAIN, abbreviate_list
 from repro.support.errors import InputError
+from repro.support.resources import require_memory
 
 
 def read(folder: Path, shape: Size | None, **settings: Any) -> Dataset:
@@ -30,7 +33,15 @@ def read(folder: Path, shape: Size | None, **settings: Any) -> Dataset:
         group_gap=manifest.group_gap(),
         image_names=manifest.column("name"),
         reading=reader.reading(),
+        balanced=options.balanced,
     )
+    if options.join_copies:
+        held = images.nbytes + (
+            0 if (stack := listed.pixels) is None or stack is images else stack.nbytes
+        )
+        remedy = "use fewer images, or set dataset.join_copies=false"
+        require_memory(held + search_bytes(len(images)), "looking for copies", remedy)
+    data = with_samples(data, groups, options.join_copies)
     if data.parts is not None:
         untrained = np.setdiff1d(data.labels, data.labels[data.parts == TRAIN])
         if len(untrained):

@@ -12,6 +12,7 @@ from repro.support.state import Shape
 
 SMALLEST_SIDE = 24  # smaller images are enlarged, or a patch would cover most of one
 NARROWEST = 12
+LEVELS_SIDE = 32
 COLOUR_SHRINK = 0.75  # PatchNet's cost grows with the channels, so it sees colour images smaller
 PCANET: Settings = {"name": "pcanet", "patch_size": 5, "n_filters": [8, 8], "pooling": "entropy"}
 # PatchNet's usual floor of 10 erases what is in shadow, as on Yale B.
@@ -40,7 +41,7 @@ EFFORTS = {
 }
 
 
-def candidates(effort: Effort, shape: Shape, n_images: int) -> list[Member]:
+def candidates(effort: Effort, shape: Shape, n_images: int, levels: bool = True) -> list[Member]:
     """For `n_images` of shape (h, w, channels). The first is taken if none can be validated.
 
     On large sets, PCANet would need the whole Gram matrix, and a linear kernel that wins on the
@@ -60,6 +61,10 @@ def candidates(effort: Effort, shape: Shape, n_images: int) -> list[Member]:
         ):
             network = resolved("network", PATCHNET | widths | {"grid": grid})
             found.append(Member(size, network, kernel, invariant))
+    for kernel in (("rbf",) if large else KERNELS) if levels else ():
+        found.append(
+            Member(_scaled(shape, LEVELS_SIDE), resolved("network", {"name": "levels"}), kernel)
+        )
     return [member for number, member in enumerate(found) if member not in found[:number]]
 
 

@@ -7,15 +7,20 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
+from repro.data.copies import held_out_together
+from repro.data.familiarity import Familiarity
 from repro.estimators.autonet.candidates import EFFORTS, Effort, candidates
-from repro.estimators.autonet.search import choose, search_needs
-from repro.estimators.autonet.summary import describe, summarise
+from repro.estimators.autonet.estimate import estimate
+from repro.estimators.autonet.search import Search, search_needs
+from repro.estimators.autonet.summary import describe, expectation, summarise
 from repro.estimators.base import Estimator, Needs, Task, largest
-from repro.estimators.copies import held_out_together
 from repro.estimators.kernel_average import KernelAverage, fitting_needs
 from repro.estimators.members import sources_of
+from repro.features.base import Network
 from repro.heads.folds import stratified_subsample
+from repro.support.accuracy import are_unequal
 from repro.support.errors import unknown
+from repro.support.pixel_scale import PixelScale
 from repro.support.resources import serial_blas
 from repro.support.state import Arrays, Shape, below, named
 from repro.support.validation import (
@@ -40,12 +45,19 @@ class AutoNet(Estimator, ClassifierMixin, BaseEstimator):
         How many candidates and filters to use. No clock is read, so the machine's speed has no say.
     random_state : int, Generator, RandomState or None, default=0
         Seeds the patches that filters learn from, and the images that a large set is searched on.
+    levels : bool, default=True
+        Whether histograms of brightness and colour are among the candidates.
+    balanced : bool, default=True
+        Whether every class counts alike, where the largest has twice the images of the smallest.
+    join_copies : bool, default=True
+        Whether near copies, such as other exposures, are held out together. Exact ones always are.
 
     Attributes
     ----------
     classes_ : ndarray
     choices_ : dict
-        The ``kernels``, ``alpha`` and ``head``, and the held-out ``expected_accuracy`` in percent.
+        The ``kernels``, ``alpha`` and ``head``, and the ``expected_accuracy`` in percent, from
+        images that had no part in the choice.
         ``classifier`` holds the settings of a table's row that fits this choice without a search.
     summary_ : str
         The same in plain words.
@@ -63,9 +75,20 @@ class AutoNet(Estimator, ClassifierMixin, BaseEstimator):
     storable = True
     scores_are = KernelAverage.scores_are
 
-    def __init__(self, effort: str = "normal", random_state: Any = 0) -> None:
+    def __init__(
+        self,
+        effort: str = "normal",
+        random_state: Any = 0,
+        *,
+        levels: bool = True,
+        balanced: bool = True,
+        join_copies: bool = True,
+    ) -> None:
         self.effort = effort
         self.random_state = random_state
+        self.levels = levels
+        self.balanced = balanced
+        self.join_copies = join_copies
 
     def _effort(self) -> Effort:
         if self.effort not in list(EFFORTS):
@@ -79,14 +102,16 @@ class AutoNet(Estimator, ClassifierMixin, BaseEstimator):
     def memory(self, task: Task) -> Needs:
         """If the largest candidates are chosen."""
         effort, channels, n = self._effort(), task.shape[2], task.n_train
-        listed = candidates(effort, task.shape, n)
+        listed = candidates(effort, task.shape, n, self.levels)
         sources, slots = sources_of(listed, channels, 0)
         one_a_section = dict(zip(slots, listed, strict=True)).values()
         held = sorted(sources_of([one], channels, 0)[0][0].held_bytes(n) for one in one_a_section)
         fitting = fitting_needs(
             sum(held[-effort.most_members :]), sources, effort.most_members, task
         )
-        return largest([search_needs(listed, task.shape, min(n, effort.search_images)), fitting])
+        searched = min(n, effort.search_images)
+        fitting["the kernels"] += 8.0 * len(one_a_section) * searched**2  # kept for the estimate
+        return largest([search_needs(listed, task.shape, searched), fitting])
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Choose the networks and fit them.
@@ -94,30 +119,47 @@ class AutoNet(Estimator, ClassifierMixin, BaseEstimator):
         Parameters
         ----------
         X : array-like of shape (n, height, width) or (n, height, width, channels)
+            Or a list of Pillow images. Colour is in the order red, green, blue.
         y : array-like of shape (n,)
         groups : array-like of shape (n,), default=None
             Images of one group, such as one patient's, are held out together. So are an image's
-            exact copies and mirror images, whatever their groups.
+            copies and mirror images, whatever their groups.
 
         Returns
         -------
         self
         """
+        return self._fit(X, y, groups, is_trial=False)
+
+    def fit_trial(self, X: Any, y: Any, groups: Any = None) -> Self:
+        return self._fit(X, y, groups, is_trial=True)
+
+    def _fit(self, X: Any, y: Any, groups: Any, is_trial: bool) -> Self:
         effort, images, seed = self._effort(), as_images(X), seed_of(self.random_state)
         self.check(shape := images.shape[1:])
-        y = as_labels(y, len(images))
-        labels, together = np.unique(y, return_inverse=True)[1], held_out_together(images, groups)
-        rng, listed = np.random.default_rng(seed), candidates(effort, shape, len(images))
-        part = stratified_subsample(labels, together, effort.search_images, rng)
+        labels = np.unique(y := as_labels(y, len(images)), return_inverse=True)[1]
+        groups = held_out_together(images, labels, groups, self.join_copies)
+        balanced = self.balanced and are_unequal(labels)
+        listed = candidates(effort, shape, len(images), self.levels)
+        part = stratified_subsample(
+            labels, groups, effort.search_images, np.random.default_rng(seed)
+        )
         with serial_blas():
-            searched = images[part], labels[part], together[part]
-            members = choose(listed, *searched, effort.most_members, seed)
-        settings = [member.settings() for member in members]
-        average = KernelAverage(settings, seed).fit(images, y, groups)
+            searched = images[part], labels[part], groups[part]
+            search = Search(listed, *searched, effort.most_members, seed, balanced)
+            members = search.best()
+            settings = [member.settings() for member in members]
+            average = KernelAverage(settings, seed, balanced).fit(images, y, groups)
+            found = None if is_trial else estimate(search, part, average.held_out_, labels, groups)
         self._hold(average, shape)
-        self.summary_ = summarise(members, average.regression_, grouped=groups is not None)
+        self.held_out_, self.pixel_scale_ = average.held_out_, PixelScale.of(images)
         self.choices_ = {"kernels": list(map(describe, members)), **average.choices_}
         self.choices_["classifier"] = {"name": "kernel-average", "members": settings}
+        if not is_trial:
+            average.inverse_temperature_ *= found.confidence if found else 1
+            self.choices_["expected_accuracy"] = found and round(found.accuracy.percent, 2)
+            lines = summarise(members, self.choices_) + expectation(found, labels, groups)
+            self.summary_, self.familiarity_ = "\n".join(lines), Familiarity.fit(images, groups)
         return self
 
     def _hold(self, average: KernelAverage, shape: Shape) -> None:
@@ -126,8 +168,27 @@ class AutoNet(Estimator, ClassifierMixin, BaseEstimator):
 
     def scores(self, X: Any) -> np.ndarray:
         """(n, classes); the largest names the class."""
+        images = self._like_fitted(X)
+        return self.average_.scores(images)
+
+    def _like_fitted(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "average_")
-        return self.average_.scores(as_images_like(X, self.image_shape_, "AutoNet"))
+        images = as_images_like(X, self.image_shape_, "AutoNet")
+        if hasattr(self, "pixel_scale_"):  # a model file checks its own
+            self.pixel_scale_.check(images, "X")
+        return images
+
+    def unfamiliar(self, X: Any) -> np.ndarray:
+        """Whether each image lies farther from the training images than 99% of held-out ones do."""
+        images = self._like_fitted(X)
+        return self.familiarity_.unfamiliar(images)
+
+    def forget_images(self) -> None:
+        self.average_.forget_images()
+        del self.pixel_scale_
+
+    def networks(self) -> list[Network]:
+        return self.average_.networks()
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         return self.average_.probabilities(scores)

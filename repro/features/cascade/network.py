@@ -190,6 +190,12 @@ class Cascade(Network):
     def n_features(self, shape: Shape) -> int:
         return self._planned_pooling(shape).width
 
+    def is_pooled(self, shape: Shape) -> bool:
+        return hasattr(self.pooling, "pool") or self._planned_pooling(shape).blocks.side > 2
+
+    def depends_on_scale(self) -> bool:
+        return self._has_learner(["tensor"])  # its filters have a bias
+
     def tokens(self, shape: Shape) -> tuple[int, int] | None:
         branches, pooling = self._plan(shape)
         return (len(branches), pooling.token_length) if pooling.token_length else None

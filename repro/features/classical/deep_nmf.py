@@ -53,6 +53,9 @@ class DeepSemiNMF(Network):
     def n_features(self, shape: Shape) -> int:
         return self.sizes[-1]
 
+    def is_pooled(self, shape: Shape) -> bool:
+        return False
+
     def fit_bytes(self, shape: Shape, n: int) -> float:
         return super().fit_bytes(shape, n) + 40 * min(n, max(self.sizes)) * prod(shape)
 

@@ -59,6 +59,9 @@ class Pixels(Network):
     def feature_bytes(self, shape: Shape, n: int) -> float:
         return 0 if self.view is None else 8 * n * self.n_features(shape)
 
+    def is_pooled(self, shape: Shape) -> bool:
+        return False
+
     def spread(self, by_feature: np.ndarray) -> np.ndarray:
         return by_feature.reshape(*self.image_shape_[:2], -1).sum(axis=2)
 
@@ -71,6 +74,9 @@ class TwoDPCA(Network):
 
     storable, stored = True, ("axes",)
     working_bytes_a_pixel = 24
+
+    def is_pooled(self, shape: Shape) -> bool:
+        return False
 
     def n_features(self, shape: Shape) -> int:
         return shape[0] * (shape[1] // 2)

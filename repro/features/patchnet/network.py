@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
+from repro.data.pixel_range import usual_span
 from repro.features.base import MapShape, Network
 from repro.features.declaration import estimator
 from repro.features.patchnet.cell_scaler import CellScaler
@@ -106,6 +107,9 @@ class PatchNet(FittedPatchNet):
         channels = self.signs * int(self.n_filters)
         return min(int(self.cell_components or channels), channels)
 
+    def depends_on_scale(self) -> bool:
+        return True
+
     def n_variants(self) -> int:
         return 2 if self.mirror else 1
 
@@ -142,7 +146,7 @@ class PatchNet(FittedPatchNet):
 
     def _fit(self, images: np.ndarray, y: Any) -> None:
         rng, k = np.random.default_rng(seed_of(self.random_state)), int(self.patch_size)
-        span = 255 if images.dtype == np.uint8 else float(images.max()) - float(images.min())
+        span = 255 if images.dtype == np.uint8 else usual_span(images)
         floor = self.variance_floor * (span / 255 or 1) ** 2
         patches = sample_patches(images, k, self._patch_count(), floor, rng)
         whitening = zca(patches, self.whitening_floor)

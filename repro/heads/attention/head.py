@@ -12,6 +12,7 @@ from repro.features.base import Network
 from repro.heads.attention.fusion import BATCH, Fusion, Statistics, Tokens, Training, training_bytes
 from repro.heads.attention.readings import READINGS
 from repro.heads.base import Combined, Contributions, Head, Products
+from repro.heads.calibration import rarity
 from repro.support.errors import (
     InputError,
     require_integer,
@@ -72,6 +73,7 @@ class FittedAttention(Head):
     """Apart from `Attention`, whose annotations are its settings."""
 
     model_: Fusion
+    offsets_: np.ndarray | float = 0.0
 
 
 @dataclass
@@ -107,8 +109,8 @@ class Attention(FittedAttention):
     reading: str = "per_place"
     min_steps: int = 100
 
-    branches = 2
-    storable, stored = True, ("classes", "inverse_temperature", "model")
+    branches, keeps_only_weights = 2, True
+    storable, stored = True, ("classes", "inverse_temperature", "model", "offsets")
     scores_are = "log-probabilities"
 
     def __post_init__(self) -> None:
@@ -193,7 +195,13 @@ class Attention(FittedAttention):
         parts = [np.arange(part.start, part.stop) for part in slices(X.shape[0], 8 * BATCH)]
         reading = READINGS[self.reading]
         log_p = in_threads(lambda rows: self.model_.log_probabilities(tokens, rows, reading), parts)
-        return log_softmax(self.inverse_temperature_ * np.vstack(list(log_p)), axis=1)
+        return log_softmax(
+            self.inverse_temperature_ * np.vstack(list(log_p)) + self.offsets_, axis=1
+        )
+
+    def balance(self, samples: Any, y: np.ndarray, groups: np.ndarray | None) -> None:
+        """Its scores are log-probabilities, so Bayes' rule takes the classes' sizes out."""
+        self.offsets_ = rarity(np.unique(y, return_inverse=True)[1]).astype(np.float32)
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         return np.exp(scores)

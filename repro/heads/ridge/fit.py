@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from repro.heads.folds import stratified_subsample
+from repro.heads.calibration import HeldOut, judgeable
+from repro.heads.folds import stratified_folds, stratified_subsample
 from repro.heads.ridge import blocks
 from repro.heads.ridge.blocks import BlockKernel, KernelOf, whole_kernel
 from repro.heads.ridge.held_out import ExactRidge
-from repro.heads.ridge.solution import DualSolution, Validation, judgeable, one_hot
+from repro.heads.ridge.solution import DualSolution, one_hot
 from repro.support import resources
 
 MOST_EXACT = 4000  # samples; an eigendecomposition of more takes longer than all else
@@ -24,7 +25,7 @@ class Regression:
     solution: DualSolution
     penalty: float
     head: str
-    validation: Validation | None  # None if no sample could be held out, or none was asked for
+    held_out: HeldOut | None  # None if no sample could be held out, or none was asked for
 
 
 def fit_bytes(n: int, n_classes: int) -> int:
@@ -42,35 +43,53 @@ def fit_regression(
     penalties: tuple[float, ...],
     heads: tuple[str, ...],
     validate: bool = True,
+    balanced: bool = False,
 ) -> Regression:
     """The penalty and head of least held-out log loss. Labels and groups count from 0.
 
-    Above `MOST_EXACT` samples these are chosen on a part.
+    Above `MOST_EXACT` samples these are chosen on a part. `balanced` makes every class count alike.
     """
     n, targets = len(labels), one_hot(labels, labels.max() + 1)
     if n <= MOST_EXACT:
         kernel = whole_kernel(kernel_of, n)
-        return _exact(kernel, targets, labels, groups, penalties, heads)
+        return _exact(kernel, targets, labels, groups, penalties, heads, balanced)
     penalty, head = penalties[0], heads[0]
     if len(penalties) * len(heads) > 1:
         part = stratified_subsample(labels, groups, MOST_EXACT // 2, np.random.default_rng(0))
         kernel = kernel_of(part, part)
-        trial = _exact(kernel, targets[part], labels[part], groups[part], penalties, heads)
+        trial = _exact(
+            kernel, targets[part], labels[part], groups[part], penalties, heads, balanced
+        )
         penalty, head = trial.penalty, trial.head
         del kernel
     limits = resources.current()
     spare = SPARE_SHARE * limits.memory - (limits.threads - 1) * THREAD_BYTES
-    matrix, validation = BlockKernel(kernel_of, n, spare), None
-    if validate:
-        held = _held_out_groups(groups)
-        judged = held & np.isin(labels, labels[~held])
-        if judged.any():
+    matrix, held_out = BlockKernel(kernel_of, n, spare), None
+    if validate and (judged := judgeable(labels, groups)).any():
+        # A tenth would hold too few of a small class, so then every sample is held out in turn.
+        folds = (
+            [fold for _, fold in stratified_folds(labels, 0, groups)]
+            if balanced
+            else [_held_out_groups(groups)]
+        )
+        scores = np.zeros(targets.shape)
+        judged &= np.any([held & np.isin(labels, labels[~held]) for held in folds], axis=0)
+        for held in folds:
             without = matrix.solve(targets, penalty, ~held)
             without = without.with_head(head, targets * ~held[:, None], penalty)
-            scores = matrix.times(without.dual_coef) + without.intercept
-            validation = Validation.of(scores[judged], labels[judged])
-    solution = matrix.solve(targets, penalty).with_head(head, targets, penalty)
-    return Regression(solution, penalty, head, validation)
+            scores[held] = (matrix.times(without.dual_coef) + without.intercept)[held]
+        if judged.any():
+            held_out = HeldOut.of(np.flatnonzero(judged), scores, labels, balanced)
+    return _regression(matrix.solve(targets, penalty), targets, penalty, head, held_out)
+
+
+def _regression(
+    solution: DualSolution, targets: np.ndarray, penalty: float, head: str, held_out: HeldOut | None
+) -> Regression:
+    offsets = held_out.calibration.offsets if held_out else 0.0
+    return Regression(
+        solution.with_head(head, targets, penalty).shifted(offsets), penalty, head, held_out
+    )
 
 
 def _exact(
@@ -80,6 +99,7 @@ def _exact(
     groups: np.ndarray,
     penalties: tuple[float, ...],
     heads: tuple[str, ...],
+    balanced: bool,
 ) -> Regression:
     judged, tried = judgeable(labels, groups), []
     if len(penalties) == 1 or not judged.any():
@@ -89,15 +109,11 @@ def _exact(
     for ridge in path:
         solution, penalty = ridge.solution(), ridge.penalty
         if not judged.any():
-            return Regression(
-                solution.with_head(heads[0], targets, penalty), penalty, heads[0], None
-            )
+            return _regression(solution, targets, penalty, heads[0], None)
         for head, scores in zip(heads, ridge.held_out_scores(groups, heads), strict=True):
-            validation = Validation.of(scores[judged], labels[judged])
-            fitted = Regression(
-                solution.with_head(head, targets, penalty), penalty, head, validation
-            )
-            tried.append((validation.log_loss, fitted))
+            held_out = HeldOut.of(np.flatnonzero(judged), scores, labels, balanced)
+            fitted = _regression(solution, targets, penalty, head, held_out)
+            tried.append((held_out.calibration.log_loss, fitted))
     return min(tried, key=lambda pair: pair[0])[1]
 
 

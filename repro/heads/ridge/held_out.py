@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from scipy import linalg
 
-from repro.heads.ridge.solution import DualSolution, class_directions
+from repro.heads.ridge.solution import DualSolution
 from repro.support.resources import slices
 
 VALUES_AT_ONCE = 2**21
@@ -61,18 +61,41 @@ class ExactRidge:
         fitted, counts = targets - self.penalty * dual, targets.sum(axis=0)
         class_sums = targets.T @ fitted
         scores = {head: np.empty_like(targets) for head in ("ridge", *heads)}
-        for members in _by_size(groups, max(len(targets), len(counts) ** 2)):
+        for members in _by_size(groups, max(len(targets), 16 * len(counts))):
             roots = self.root[members]
             residuals = np.linalg.solve((roots @ roots.swapaxes(1, 2)).astype(float), dual[members])
             own = targets[members]
             scores["ridge"][members] = outputs = own - residuals
             if "class-mean" in heads:
                 # The hat matrix is I − λB, so a sample pulls on the class sums by its own fit.
-                sums = class_sums - fitted[members].swapaxes(1, 2) @ residuals
-                sums -= own.swapaxes(1, 2) @ outputs
-                centre, directions = class_directions(sums, counts - own.sum(axis=1))
-                scores["class-mean"][members] = (outputs - centre) @ directions.swapaxes(1, 2)
+                pulls = np.hstack([fitted[members], own]), np.hstack([residuals, outputs])
+                sizes = counts - own.sum(axis=1)
+                scores["class-mean"][members] = _by_class_means(outputs, class_sums, *pulls, sizes)
         return [scores[head] for head in heads]
+
+
+def _by_class_means(
+    outputs: np.ndarray, sums: np.ndarray, left: np.ndarray, right: np.ndarray, sizes: np.ndarray
+) -> np.ndarray:
+    """Scores (groups, size, classes), where a group's class sums are `sums` − leftᵀ·right.
+
+    Class c's direction is sums_c / size_c − Σⱼ weights_jc · basis_j. Its length and products follow
+    from the few vectors of the basis, so no group needs a matrix of classes by classes.
+    """
+    scales = np.where(sizes > 0, 1 / np.maximum(sizes, 1), 0)[:, None]
+    total = sums.sum(axis=0) - left.sum(axis=2)[:, None] @ right
+    centre = total / sizes.sum(axis=1)[:, None, None]
+    basis = np.hstack([right, centre])
+    weights = np.hstack([left * scales, sizes[:, None] > 0])
+
+    def with_means(vectors: np.ndarray) -> np.ndarray:
+        return (vectors.reshape(-1, len(sums)) @ sums.T).reshape(vectors.shape) * scales
+
+    crossed = basis @ basis.swapaxes(1, 2) @ weights - 2 * with_means(basis)
+    squares = np.sum(sums**2, axis=1) * scales**2 + np.sum(weights * crossed, 1, keepdims=True)
+    centred = outputs - centre
+    products = with_means(centred) - centred @ basis.swapaxes(1, 2) @ weights
+    return products / np.sqrt(np.maximum(squares, 1e-14))
 
 
 def _by_size(groups: np.ndarray, values_a_sample: int) -> Iterator[np.ndarray]:

@@ -133,6 +133,9 @@ class KernelRidge(Head, ClassifierMixin, BaseEstimator):
         self.choices_ = {"alpha": self.alpha_} if self.alpha is None else {}
         return self
 
+    def balance(self, samples: Any, y: np.ndarray, groups: np.ndarray | None) -> None:
+        self.solution_ = self.solution_.shifted(self._balancing_offsets(samples, y, groups))
+
     def _kernel(self, cosines: Cosines) -> np.ndarray:
         return cosines.kernel(self.kernel, bool(self.mirrored and self.invariant))
 

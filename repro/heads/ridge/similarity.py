@@ -23,6 +23,12 @@ class Cosines:
     even: np.ndarray
     odd: np.ndarray | None = None
 
+    def among(self, rows: slice | np.ndarray) -> "Cosines":
+        """Of a square matrix, those between these samples."""
+        return Cosines(
+            self.even[rows][:, rows], None if self.odd is None else self.odd[rows][:, rows]
+        )
+
     def kernel(self, kind: str, mirror: bool = False) -> np.ndarray:
         """The cosine c, or exp(c − 1). With `mirror`, its mean over an image and its mirror image.
 
@@ -75,8 +81,8 @@ class Normaliser:
     def cosines(self, a: Any, b: Any) -> Cosines:
         """Between the rows of two results of this call."""
         if self.mirrored:
-            return Cosines(*map(_products, _halves(a), _halves(b)))
-        return Cosines(_products(a, b))
+            return Cosines(*map(products_of, _halves(a), _halves(b)))
+        return Cosines(products_of(a, b))
 
 
 @dataclass(frozen=True)
@@ -111,7 +117,7 @@ def _halves(rows: Any) -> tuple[Any, Any]:
     return rows[:, :half], rows[:, half:]
 
 
-def _products(a: Any, b: Any) -> np.ndarray:
+def products_of(a: Any, b: Any) -> np.ndarray:
     if not (sparse.issparse(a) and sparse.issparse(b)):
         return np.asarray(a @ b.T)
     a, b, out = a.tocsc(), b.tocsc(), np.zeros((a.shape[0], b.shape[0]), np.float32)

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 from matplotlib.figure import Figure
 
 from repro.report.figures.canvas import new_figure, styled
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from repro.model.evaluation import Evaluation
 
 MOST_NAMED_CLASSES, MOST_COUNTED_CLASSES = 110, 25
+MOST_DOUBTS = 24
 
 
 @styled
@@ -36,7 +38,8 @@ def confusion_figure(evaluation: "Evaluation") -> Figure:
 
 
 def mistakes_sheet(evaluation: "Evaluation") -> Figure:
-    worst, count = evaluation.mistakes, int((~evaluation.is_right).sum())
+    lines = evaluation.predictions
+    worst, count = evaluation.mistakes, int((lines["true"] != lines["predicted"]).sum())
     captions = [
         f"{shortened(m.name)}\nis {shortened(m.true, 22)}\ntaken for {shortened(m.predicted, 18)}"
         for m in worst
@@ -44,3 +47,15 @@ def mistakes_sheet(evaluation: "Evaluation") -> Figure:
     shown = f"{len(worst)} of " if len(worst) < count else ""
     title = f"{shown}{count:,} mistake(s), the worst first" if worst else "No mistakes"
     return captioned_sheet(np.array([mistake.image for mistake in worst]), captions, title)
+
+
+def doubts_sheet(lines: pd.DataFrame, images: np.ndarray) -> Figure:
+    """`lines` are `doubtful_labels`."""
+    worst = lines[:MOST_DOUBTS]
+    captions = [
+        f"{shortened(line.path)}\nlabelled {shortened(line.label, 18)}\n"
+        f"looks like {shortened(line.suggested, 16)}"
+        for line in worst.itertuples()
+    ]
+    title = f"{len(worst)} of {len(lines):,} doubtful label(s), the most doubtful first"
+    return captioned_sheet(images[worst.index.to_numpy(int)], captions, title)

@@ -11,6 +11,7 @@ from repro.estimators.base import Estimator
 from repro.estimators.pipeline import Pipeline
 from repro.features.cascade.network import Cascade
 from repro.features.cascade.one_view import HybridNet
+from repro.features.patchnet.network import PatchNet
 from repro.report.figures.canvas import new_figure, show_tiles, styled
 from repro.report.figures.sheets import displayable, shortened
 from repro.support.validation import as_images
@@ -18,7 +19,7 @@ from repro.support.validation import as_images
 if TYPE_CHECKING:
     from repro.model.explanation import Explanation
 
-MOST_CODE_MAPS = 8
+MOST_CODE_MAPS, MOST_FILTERS = 8, 48
 ROW_HEIGHT = 2.4  # inches
 
 
@@ -33,22 +34,34 @@ def branch_names(network: Cascade) -> list[str]:
 
 @styled
 def inspection(estimator: Estimator, explanations: Sequence["Explanation"]) -> Figure:
-    """A row an image and, below them, a cascade's filters."""
-    network = estimator.network if isinstance(estimator, Pipeline) else None
-    heights, width = [ROW_HEIGHT * len(explanations)], 10
-    if isinstance(network, Cascade):
-        heights.append(sum(_anatomy_heights(network)))
-        width = max(width, 5 * len(network.branches_))
-    figure = new_figure(width if len(heights) > 1 else 5.5, sum(heights))
-    top, *below = figure.subfigures(len(heights), squeeze=False, height_ratios=heights).ravel()
-    ratios = [1, 1.25, 2.2][: len(heights) + 1]
-    rows = top.subplots(len(explanations), len(ratios), squeeze=False, width_ratios=ratios)
-    for explanation, (plain, heated, *maps) in zip(explanations, rows, strict=True):
-        _image_and_heat(plain, heated, explanation)
+    """A row an image and, below them, the filters of each network that has any."""
+    own = estimator.network if isinstance(estimator, Pipeline) else None
+    networks = [n for n in estimator.networks() if isinstance(n, Cascade | PatchNet)]
+    heights = [sum(_anatomy_heights(n)) if isinstance(n, Cascade) else ROW_HEIGHT for n in networks]
+    heights = [ROW_HEIGHT * len(explanations), *heights] if explanations else heights
+    widths = (max(10, 5 * len(n.branches_)) if isinstance(n, Cascade) else 6 for n in networks)
+    figure = new_figure(max(widths, default=6), sum(heights) or 1)
+    if not heights:
+        figure.suptitle("This model has no filters. Give images= to see what decides their class.")
+        return figure
+    panels = list(figure.subfigures(len(heights), squeeze=False, height_ratios=heights).ravel())
+    if explanations:
+        ratios = [1, 1.25, 2.2] if isinstance(own, Cascade) else [1, 1.25]
+        rows = panels.pop(0).subplots(
+            len(explanations), len(ratios), squeeze=False, width_ratios=ratios
+        )
+        for explanation, (plain, heated, *maps) in zip(explanations, rows, strict=True):
+            _image_and_heat(plain, heated, explanation)
+            if isinstance(own, Cascade):
+                _code_maps(maps[0], own, explanation.views)
+    for panel, network in zip(panels, networks, strict=True):
         if isinstance(network, Cascade):
-            _code_maps(maps[0], network, explanation.views)
-    if isinstance(network, Cascade):
-        _anatomy(below[0], network)
+            _anatomy(panel, network)
+        else:
+            (filters,), (h, w, _) = network.filters_, network.image_shape_
+            shown = min(MOST_FILTERS, len(filters))
+            title = f"PatchNet at {h}×{w} pixels: {shown} of {len(filters)} filters"
+            show_tiles(panel.subplots(), filters[:MOST_FILTERS], title, min(12, len(filters)))
     return figure
 
 
@@ -59,12 +72,13 @@ def _image_and_heat(plain: Any, heated: Any, explanation: "Explanation") -> None
     chance = explanation.probability
     figure = f"score {explanation.score:.3g}" if chance is None else f"probability {chance:.3f}"
     heated.set_title(f"{shortened(explanation.label)}: {figure}", loc="left")
-    if heat is not None:
-        most = np.abs(heat).max() or 1
-        drawn = heated.imshow(heat, cmap="RdBu_r", vmin=-most, vmax=most, interpolation="nearest")
-        grey = image[:, : heat.shape[1]].mean(axis=2)
-        heated.imshow(grey, cmap="gray", alpha=0.2, interpolation="nearest")
-        heated.figure.colorbar(drawn, ax=heated, shrink=0.8, label="each pixel's part in the score")
+    most = np.abs(heat).max() or 1
+    drawn = heated.imshow(heat, cmap="RdBu_r", vmin=-most, vmax=most, interpolation="nearest")
+    grey = image[:, : heat.shape[1]].mean(axis=2)
+    heated.imshow(grey, cmap="gray", alpha=0.2, interpolation="nearest")
+    is_exact = explanation.rest is not None
+    meaning = "each pixel's part in the score" if is_exact else "lead lost under occlusion"
+    heated.figure.colorbar(drawn, ax=heated, shrink=0.8, label=meaning)
     plain.set_axis_off()
     heated.set_axis_off()
 

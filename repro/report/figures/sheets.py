@@ -11,7 +11,7 @@ from repro.data.dataset import Dataset
 from repro.data.images import read_images, resize
 from repro.report.figures.canvas import new_figure, styled
 
-MOST_CLASSES, ACROSS = 40, 12
+MOST_CLASSES, MOST_COPIES, ACROSS = 40, 20, 12
 LARGEST_SIDE = 96
 LONGEST_NAME = 28
 BACKGROUND = 0.75, 0.85, 0.95  # tinted, so that a white or black image stands out
@@ -50,25 +50,38 @@ def contact_sheet(data: Dataset) -> Figure:
     """A row a class, with images taken evenly from its first to its last."""
     labels, sizes = _spread(len(data.classes), MOST_CLASSES), np.bincount(data.labels)
     chosen = [np.flatnonzero(data.labels == c)[_spread(int(sizes[c]), ACROSS)] for c in labels]
+    names = [f"{shortened(data.classes[c])} ({sizes[c]:,})" for c in labels]
+    shown = f"{len(labels)} of " if len(labels) < len(sizes) else ""
+    return _rows(data, chosen, names, f"{len(data.labels):,} images; {shown}{len(sizes)} classes")
+
+
+@styled
+def copies_sheet(data: Dataset, copies: np.ndarray) -> Figure:
+    """A row a set of copies."""
+    sets = np.flatnonzero(np.bincount(copies) > 1)
+    chosen = [np.flatnonzero(copies == n)[:ACROSS] for n in sets[_spread(len(sets), MOST_COPIES)]]
+    names = [shortened(data.name_of(rows[0])) for rows in chosen]
+    return _rows(data, chosen, names, f"{len(chosen)} of {len(sets):,} sets of copies")
+
+
+def _rows(data: Dataset, chosen: list[np.ndarray], names: list[str], title: str) -> Figure:
     tiles = displayable(np.concatenate([_thumbnails(data.images[rows]) for rows in chosen]))
     _, h, w, _ = tiles.shape
     gap, across = max(1, h // 12), max(map(len, chosen))
-    sheet = np.full((len(labels) * (h + gap) + gap, across * (w + gap) + gap, 3), BACKGROUND, "f4")
+    sheet = np.full((len(chosen) * (h + gap) + gap, across * (w + gap) + gap, 3), BACKGROUND, "f4")
     places = ((row, column) for row, rows in enumerate(chosen) for column in range(len(rows)))
     for (row, column), tile in zip(places, tiles, strict=True):
         y, x = gap + row * (h + gap), gap + column * (w + gap)
         sheet[y : y + h, x : x + w] = tile
     inches = 0.6 / max(h, w)
     figure = new_figure(
-        2.4 + inches * sheet.shape[1], 0.6 + max(0.2 * len(labels), inches * len(sheet))
+        2.4 + inches * sheet.shape[1], 0.6 + max(0.2 * len(chosen), inches * len(sheet))
     )
     axes = figure.subplots()
     axes.imshow(sheet, interpolation="nearest")
-    names = [f"{shortened(data.classes[c])} ({sizes[c]:,})" for c in labels]
-    axes.set_yticks(gap + np.arange(len(labels)) * (h + gap) + h / 2, names)
+    axes.set_yticks(gap + np.arange(len(chosen)) * (h + gap) + h / 2, names)
     _bare(axes)
-    shown = f"{len(labels)} of " if len(labels) < len(sizes) else ""
-    axes.set_title(f"{len(data.labels):,} images; {shown}{len(sizes)} classes", loc="left")
+    axes.set_title(title, loc="left")
     return figure
 
 

@@ -1,0 +1,93 @@
+"""What held-out scores say: how to make probabilities of them, and how to favour no large class."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import optimize, special
+
+from repro.support.accuracy import class_weights
+
+LOG_BOUNDS = -5, 8  # of the inverse temperature
+
+
+def judgeable(labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Which samples' class is still there when their group is held out.
+
+    None, unless that is so of most classes: whatever favours the few would seem best.
+    """
+    n_groups = np.bincount(np.unique(np.column_stack([labels, groups]), axis=0)[:, 0])
+    return (n_groups[labels] > 1) & (2 * np.sum(n_groups > 1) > np.sum(n_groups > 0))
+
+
+def rarity(labels: np.ndarray) -> np.ndarray:
+    """Of each class: the logarithm of how many times the largest is larger."""
+    sizes = np.bincount(labels)
+    return np.log(sizes.max() / np.maximum(sizes, 1))
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Probabilities are softmax(`inverse_temperature` · (scores + `offsets`))."""
+
+    log_loss: float
+    inverse_temperature: float
+    offsets: np.ndarray | float = 0.0
+
+    @classmethod
+    def of(cls, scores: np.ndarray, labels: np.ndarray, rarities: np.ndarray | None = None) -> Self:
+        """Temperature scaling, with label smoothing of 1 / (n + 2) as in Platt's method, so that
+        a faultless fold does not give certainty.
+
+        With `rarities` every class counts alike, and a fitted multiple of them is added: weights
+        alone would not move a classifier that fits its training samples without a fault.
+        """
+        n, smoothing = len(labels), 1 / (len(labels) + 2)
+        scores = scores - scores.max(axis=1, keepdims=True)
+
+        def aimed(values: np.ndarray) -> np.ndarray:
+            return (1 - smoothing) * values[np.arange(n), labels] + smoothing * values.mean(axis=1)
+
+        if rarities is None:
+            mean = np.mean(aimed(scores))
+
+            def log_loss(logarithm: float) -> float:
+                scale = np.exp(logarithm)
+                return np.mean(np.log(np.exp(scale * scores).sum(axis=1))) - scale * mean
+
+            best = optimize.minimize_scalar(log_loss, bounds=LOG_BOUNDS, options={"xatol": 1e-3})
+            return cls(float(best.fun), float(np.exp(best.x)))
+        terms, weights = (scores, np.broadcast_to(rarities, scores.shape)), class_weights(labels)
+        means = np.array([weights @ aimed(term) for term in terms])
+
+        def balanced_loss(factors: np.ndarray) -> tuple[float, np.ndarray]:
+            logits = factors[0] * scores + factors[1] * rarities
+            totals = special.logsumexp(logits, axis=1)
+            chances = np.exp(logits - totals[:, None])
+            slopes = [weights @ (chances * term).sum(axis=1) for term in terms]
+            return weights @ totals - factors @ means, slopes - means
+
+        bounds = np.exp(LOG_BOUNDS), (0, None)
+        best = optimize.minimize(balanced_loss, [1, 0], jac=True, bounds=bounds)
+        return cls(float(best.fun), float(best.x[0]), best.x[1] / best.x[0] * rarities)
+
+
+def probabilities(scores: np.ndarray, inverse_temperature: float) -> np.ndarray:
+    return special.softmax(inverse_temperature * scores.astype(float), axis=1)
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Training samples, each scored by a fit that lacked its group."""
+
+    rows: np.ndarray
+    scores: np.ndarray  # with the offsets
+    calibration: Calibration
+
+    @classmethod
+    def of(cls, rows: np.ndarray, scores: np.ndarray, labels: np.ndarray, balanced: bool) -> Self:
+        """`scores` and `labels` are those of all the training samples."""
+        calibration = Calibration.of(
+            scores[rows], labels[rows], rarity(labels) if balanced else None
+        )
+        return cls(rows, scores[rows] + calibration.offsets, calibration)

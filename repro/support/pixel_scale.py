@@ -1,0 +1,39 @@
+"""Noticing images that are on another scale than the training images: bytes, 0 to 1, or 12 bits."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from repro.support.errors import InputError
+
+BRIGHTER = 4  # times the training images' peak, beyond which it is another scale
+
+
+@dataclass(frozen=True)
+class PixelScale:
+    peak: float  # the largest magnitude of a pixel
+    is_bytes: bool
+
+    @classmethod
+    def of(cls, images: np.ndarray) -> Self:
+        peak = max(abs(float(images.min())), abs(float(images.max())))
+        return cls(peak, images.dtype == np.uint8)
+
+    def check(self, images: np.ndarray, what: str) -> None:
+        """Dark or bright images pass, unless their type or range shows another convention."""
+        own = self.of(images)
+        if own.is_bytes:
+            differs = not self.is_bytes and own.peak > 1 and not 1 < self.peak < BRIGHTER * 255
+        else:
+            is_unit_range = 0 < own.peak <= 1 and self.peak > BRIGHTER**2
+            ceiling = 255 if self.is_bytes else self.peak
+            typical = np.median(np.abs(images[:256]).reshape(len(images[:256]), -1).max(axis=1))
+            differs = is_unit_range or typical > BRIGHTER * ceiling > 0
+        if differs:
+            raise InputError(
+                f"{what} has {own}, but the training images had {self}: bring them to that scale"
+            )
+
+    def __str__(self) -> str:
+        return "bytes" if self.is_bytes else f"values up to {self.peak:.4g}"

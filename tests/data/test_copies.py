@@ -1,0 +1,88 @@
+"""Copies are one sample: they are found, and no split parts them."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from repro.data import copies
+from repro.data.dataset import Dataset
+from repro.data.own.samples import with_samples
+from repro.data.splits import make_split
+from repro.support.errors import InputError
+from tests.conftest import records
+from tests.helpers.samples import as_bytes, clouds, textures
+
+SOURCES, LABELS = clouds(40, 48), np.arange(40) % 2
+CHANGES = {
+    "exact": lambda x, rng: 128 + 30 * x,
+    "mirrored": lambda x, rng: 128 + 30 * x[:, :, ::-1],
+    "another exposure": lambda x, rng: 1.5 * (128 + 30 * x) + rng.normal(0, 3, x.shape),
+    "shifted": lambda x, rng: 128 + 30 * ndimage.shift(x, (0, 1, -1), mode="reflect"),
+    "turned": lambda x, rng: 128 + 30 * ndimage.rotate(x, 6, (1, 2), False, mode="reflect"),
+}
+
+
+def twice(change, rng):
+    return as_bytes(np.vstack([128 + 30 * SOURCES, CHANGES[change](SOURCES, rng)]))
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_each_kind_of_copy_is_joined_and_nothing_else(change, rng):
+    assert copies.find_copies(twice(change, rng), np.tile(LABELS, 2)).tolist() == 2 * [*range(40)]
+
+
+def test_a_large_set_is_searched_in_parts(rng, monkeypatch):
+    monkeypatch.setattr(copies, "LEAF", 40)
+    found = copies.find_copies(twice("another exposure", rng), np.tile(LABELS, 2))
+    assert np.mean(found[:40] == found[40:]) > 0.9
+    assert len(set(found[:40])) == 40
+
+
+def test_a_likeness_that_a_whole_class_shares_joins_nothing():
+    assert len(set(copies.find_copies(*textures(5, 8)))) == 40
+
+
+def test_a_slow_drift_is_cut_into_pieces():
+    angles = np.linspace(0, 1.5, 60)[:, None, None]
+    drift = np.cos(angles) * SOURCES[0] + np.sin(angles) * SOURCES[1]
+    found = copies.find_copies(as_bytes(128 + 30 * drift), np.zeros(60, int))
+    assert 1 < np.bincount(found).max() <= copies.LARGEST_GROUP
+
+
+def test_roboflows_versions_of_one_source_are_joined_by_name():
+    names = np.array([f"a/IMG_{n // 2}_jpg.rf.{n:032x}.jpg" for n in range(8)])
+    data = Dataset.named(as_bytes(128 + 30 * SOURCES[:8]), np.arange(8) // 4, image_names=names)
+    assert with_samples(data, None).copies.tolist() == [0, 0, 1, 1, 2, 2, 3, 3]
+
+
+@pytest.mark.parametrize("size", [0.5, 0.8, 13])
+@pytest.mark.parametrize("kind", ["auto", "per_class", "random"])
+def test_no_split_parts_copies_and_the_default_no_groups(kind, size, rng):
+    groups = np.tile(np.arange(40) // 4, 2)
+    data = with_samples(Dataset.named(twice("mirrored", rng), np.tile(LABELS, 2)), groups)
+    for trial in range(5):
+        split = make_split({"kind": kind, "train": size}, data, 0, trial, Path())
+        assert set(split.train % 40).isdisjoint(split.test % 40)
+        assert set(groups[split.train]).isdisjoint(groups[split.test]) == (kind == "auto")
+        wanted = 80 * size if size < 1 else 13 if kind == "random" else 26
+        assert len(split.train) == pytest.approx(wanted, abs=4 if size < 1 else 0)
+
+
+def test_a_class_of_one_group_only_trains():
+    data = Dataset.named(as_bytes(128 + 30 * SOURCES[:9]), np.arange(9) // 3)
+    split = make_split({"kind": "auto"}, with_samples(data, np.array([*"aaabbbcde"])), 0, 0, Path())
+    assert set(data.labels[split.test]) == {2}
+    with pytest.raises(InputError, match="nothing is left to test"):
+        make_split({"kind": "auto"}, with_samples(data, data.labels), 0, 0, Path())
+
+
+def test_a_table_scores_chance_on_copies_unless_joining_is_turned_off(repro, rng):
+    np.savez("set.npz", images=twice("another exposure", rng), labels=np.tile(LABELS, 2))
+    table = "table=custom", "dataset.path=set.npz", "rows=hog", "trials=4"
+    joined, parted = (
+        float(next(r for r in records(repro.run(*table, *more) / "table.csv") if r["mean"])["mean"])
+        for more in ([], ["dataset.join_copies=false"])
+    )
+    assert joined < 62 < parted
