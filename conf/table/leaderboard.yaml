@@ -53,3 +53,4 @@ table:
     recipes: >-
       The recipes of PatchNet and AutoNet were first tried with test accuracy on ORL, KTH-TIPS,
       Caltech-101 and CIFAR-10 in view. Yale B and ETH-80 are the independent checks.
+    levels: AutoNet ran without its histograms of brightness and colour.

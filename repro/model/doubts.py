@@ -17,6 +17,9 @@ def doubtful_labels(model: Model, data: Dataset, train: np.ndarray) -> pd.DataFr
     if (held_out := model.estimator.held_out_) is None:
         return None
     rows, chances = train[held_out.rows], model.shown(held_out.scores)
+    if model.balanced:  # its probabilities take the classes for equally common, and they are not
+        chances = chances * np.unique(data.labels[train], return_counts=True)[1]
+        chances /= chances.sum(axis=1, keepdims=True)
     given = np.searchsorted(model.estimator.classes_, data.labels[rows])
     names, own = np.array(model.scored_classes), chances[np.arange(len(rows)), given]
     columns = {

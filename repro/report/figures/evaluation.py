@@ -53,7 +53,7 @@ def doubts_sheet(lines: pd.DataFrame, images: np.ndarray) -> Figure:
     """`lines` are `doubtful_labels`."""
     worst = lines[:MOST_DOUBTS]
     captions = [
-        f"{shortened(line.path)}\nlabelled {shortened(line.label, 18)}\n"
+        f"{shortened(line.path, 24)}\nlabelled {shortened(line.label, 18)}\n"
         f"looks like {shortened(line.suggested, 16)}"
         for line in worst.itertuples()
     ]

@@ -60,7 +60,7 @@ def copies_sheet(data: Dataset, copies: np.ndarray) -> Figure:
     """A row a set of copies."""
     sets = np.flatnonzero(np.bincount(copies) > 1)
     chosen = [np.flatnonzero(copies == n)[:ACROSS] for n in sets[_spread(len(sets), MOST_COPIES)]]
-    names = [shortened(data.name_of(rows[0])) for rows in chosen]
+    names = [shortened(data.name_of(rows[0]), 22) for rows in chosen]
     return _rows(data, chosen, names, f"{len(chosen)} of {len(sets):,} sets of copies")
 
 
