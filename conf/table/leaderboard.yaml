@@ -46,7 +46,8 @@ table:
     seconds: >-
       The committed run had threads=1. Other work loaded its machine, so it was timed by the
       process's CPU clock in place of the wall clock; shared caches still inflate its seconds somewhat.
-      Six cells ran on an older processor; the manual names them.
+      Six cells ran on an older processor: HybridNet and ODMTCNet on the two largest sets, the CNN on
+      Caltech-101 and the probe on CIFAR-10.
     rivals: >-
       The small CNN trains from scratch for about as long as AutoNet takes, and on Caltech-101 for two
       thirds as long. The probe's network was trained on ImageNet, and sees the same images enlarged to 128×128.

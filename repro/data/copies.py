@@ -7,8 +7,6 @@ are small, half their size stands for 15, so that a likeness which a class share
 """
 
 import hashlib
-from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -17,6 +15,7 @@ from scipy.cluster.hierarchy import DisjointSet
 from scipy.sparse.csgraph import connected_components
 
 from repro.data.images import resize
+from repro.data.neighbours import LEAF, Neighbours, neighbours, unit_rows
 from repro.support.resources import serial_blas, slices
 from repro.support.validation import group_numbers
 
@@ -27,7 +26,6 @@ MOST_DISTANCE = 1 / 3  # of the distance to the 15th neighbour
 SHORTLISTED_DISTANCE = 0.85  # the same, before the pair is aligned
 MOST_SHIFT, TURNS = 5, (-9, -6, -3, 0, 3, 6, 9)  # pixels of `SIDE`, and degrees
 LARGEST_GROUP = 16  # of near copies; a longer chain is a continuum, and no one sample
-LEAF, TREES = 2000, 4  # images that are all compared with each other; ways of dealing them out
 AT_ONCE, VALUES_AT_ONCE = 64, 2**18
 
 
@@ -65,52 +63,8 @@ def coarse_detail(grey: np.ndarray) -> np.ndarray:
     return np.concatenate(list(map(detail, halves)))
 
 
-def unit_rows(planes: np.ndarray) -> np.ndarray:
-    rows = planes.reshape(len(planes), -1)
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-6)
-
-
 def distance(similarity: np.ndarray) -> np.ndarray:
     return np.maximum(1 - similarity, 0)
-
-
-@dataclass(frozen=True)
-class Neighbours:
-    """(n, k), the most similar first."""
-
-    rows: np.ndarray
-    similarity: np.ndarray
-
-
-def neighbours(planes: np.ndarray, k: int) -> Neighbours:
-    """Of centred planes or their mirror images. On a large set some are missed."""
-    plain, mirrored, n = unit_rows(planes), unit_rows(planes[:, :, ::-1]), len(planes)
-    rows, similarity = np.zeros((n, k), int), np.full((n, k), -np.inf, np.float32)
-    rng = np.random.default_rng(0)
-    for _ in range(TREES if n > LEAF else 1):
-        for leaf in _leaves(np.arange(n), plain + mirrored, rng):
-            products = np.maximum(plain[leaf] @ plain[leaf].T, plain[leaf] @ mirrored[leaf].T)
-            np.fill_diagonal(products, -np.inf)
-            best = np.argpartition(-products, k - 1, axis=1)[:, :k]
-            is_known = (leaf[best][:, :, None] == rows[leaf][:, None]) & (similarity[leaf] > -2)[
-                :, None
-            ]
-            found = np.where(is_known.any(axis=2), -np.inf, np.take_along_axis(products, best, 1))
-            both = np.hstack([similarity[leaf], found])
-            kept = np.argsort(-both, axis=1, kind="stable")[:, :k]
-            rows[leaf] = np.take_along_axis(np.hstack([rows[leaf], leaf[best]]), kept, 1)
-            similarity[leaf] = np.take_along_axis(both, kept, 1)
-    return Neighbours(rows, similarity)
-
-
-def _leaves(rows: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
-    """Those of a random projection tree."""
-    if len(rows) <= LEAF:
-        yield rows
-        return
-    first, second = points[rng.choice(rows, 2, replace=False)]
-    for half in np.array_split(rows[np.argsort(points[rows] @ (first - second), kind="stable")], 2):
-        yield from _leaves(half, points, rng)
 
 
 def _aligned_similarity(grey: np.ndarray, mean: np.ndarray, pairs: np.ndarray) -> np.ndarray:
@@ -152,6 +106,11 @@ def symmetric_mean(planes: np.ndarray) -> np.ndarray:
     return (mean + mean[:, ::-1]) / 2
 
 
+def reach(usual: np.ndarray) -> np.ndarray:
+    """The distance of a near copy. Where even strangers are near, chance brings some very near."""
+    return usual * np.minimum(MOST_DISTANCE, usual / 2)
+
+
 def coarse_neighbours(grey: np.ndarray, labels: np.ndarray) -> tuple[Neighbours, Neighbours]:
     """Each thumbnail's nearest ones, and the one among them whose distance counts as usual."""
     coarse, k = coarse_detail(grey), min(NEIGHBOUR, len(grey) - 1)
@@ -180,7 +139,7 @@ def near_pairs(grey: np.ndarray, labels: np.ndarray) -> np.ndarray:
     usual[rows] = distance(
         _aligned_similarity(grey, mean, np.column_stack([rows, reference.rows[rows]]))
     )
-    is_copy = distance(similarity) < MOST_DISTANCE * usual[pairs].min(axis=1)
+    is_copy = distance(similarity) < reach(usual[pairs].min(axis=1))
     return pairs[is_copy][np.argsort(-similarity[is_copy], kind="stable")]
 
 

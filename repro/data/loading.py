@@ -128,11 +128,9 @@ def _read_cache(path: Path) -> Dataset | None:
     require_memory(path.stat().st_size, "reading the data set", "lower dataset.size")
     try:
         with np.load(path) as file:
-            values = dict(file)
+            values = {name: a if a.ndim else a.item() for name, a in file.items()}
     except DAMAGE:
         return None
     values |= {name: tuple(values[name].tolist()) for name in ("classes", "notes")}
-    values |= {name: str(values[name]) for name in ("caveat", "group_gap")}
-    values["numbered"] = bool(values["numbered"])
-    values["reading"] = json.loads(str(values["reading"]))
+    values["reading"] = json.loads(values["reading"])
     return Dataset(**values)

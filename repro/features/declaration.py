@@ -16,7 +16,8 @@ PARAMETERS = {
         ``rng``. A list gives parallel branches, whose deeper layers learn from the maps of all.""",
     "pooling": """{"histogram", "entropy", "surprisal"}, callable or object
         What a code with the share p of a block is worth: p times the number of codes, −p·log₂p,
-        −log p, or any elementwise f(p). A code that does not occur is worth 0. An object's
+        −log p, or any elementwise f(p). A code that does not occur is worth 0. Any other function
+        gets one image's shares, (blocks, codes), and returns the same shape. An object's
         ``pool(responses)`` replaces hashing too: it gets the last layer's responses, of shape
         (n, maps, filters, height, width), and returns (n, features).""",
     "patch_size": """int

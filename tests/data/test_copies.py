@@ -34,7 +34,7 @@ def test_each_kind_of_copy_is_joined_and_nothing_else(change, rng):
 
 
 def test_a_large_set_is_searched_in_parts(rng, monkeypatch):
-    monkeypatch.setattr(copies, "LEAF", 40)
+    monkeypatch.setattr("repro.data.neighbours.LEAF", 40)
     found = copies.find_copies(twice("another exposure", rng), np.tile(LABELS, 2))
     assert np.mean(found[:40] == found[40:]) > 0.9
     assert len(set(found[:40])) == 40

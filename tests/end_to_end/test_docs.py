@@ -73,12 +73,27 @@ def test_the_readmes_table_is_the_committed_one():
     ]
 
 
-def test_each_figure_of_the_findings_stands_in_a_table_that_its_section_links_to():
+def cited_lines(comment):
+    """`table: row/column *claim/column ...` names, in order, the source of each figure."""
+    for word in comment.split():
+        if word.endswith(":"):
+            folder = ROOT / "results" / word[:-1]
+            continue
+        file, kind = ("claims.csv", "claim") if word[0] == "*" else ("table.csv", "row")
+        lines = {f"{line[kind]}/{line['column']}": line for line in records(folder / file)}
+        yield lines[word.lstrip("*")]
+
+
+def test_each_figure_of_the_findings_is_that_of_the_line_that_its_paragraph_cites():
     figures = 0
-    for section in text(ROOT / "docs/findings.md").split("\n#"):
-        tables = re.findall(r"\]\(\.\./(results/\w+/table\.md)\)", section)
-        measured = set(re.findall(r"\d+\.\d\d", "".join(text(ROOT / t) for t in tables)))
-        quoted = set(re.findall(r"\d+\.\d\d\b", section))
-        assert quoted <= measured, section.partition("\n")[0]
+    for paragraph in text(ROOT / "docs/findings.md").split("\n\n"):
+        prose, _, comment = paragraph.partition("<!--")
+        quoted = re.findall(r"\d+\.\d\d\b", prose)
+        for figure, line in zip(quoted, cited_lines(comment.partition("-->")[0]), strict=True):
+            values = (
+                line.get(name)
+                for name in ("mean", "published_mean", "difference", "published_gain")
+            )
+            assert figure in [f"{abs(float(value)):.2f}" for value in values if value], prose
         figures += len(quoted)
     assert figures

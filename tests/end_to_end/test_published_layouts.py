@@ -3,6 +3,7 @@
 import bz2
 import io
 import json
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from sklearn.datasets import load_digits
 from repro.cli import config
 from repro.data.loading import load_dataset
 from repro.data.readers import cifar, mnist_regenerated
+from repro.data.sources import DataDirs
 from tests.conftest import records
 from tests.helpers.samples import save, textures
 
@@ -184,3 +186,13 @@ def test_regenerated_rectangles_and_polygons_fit_their_labels():
     filled = np.array([np.count_nonzero(i) / convex_hull_image(i).sum() for i in shapes.images])
     assert np.mean((filled > 0.86) == shapes.labels) > 0.9
     assert mnist_regenerated.read(Path(), "convex", 50, 50).fingerprint == shapes.fingerprint
+
+
+def test_a_cached_data_set_equals_the_one_that_was_read(photos):
+    settings = {"name": "own", "reader": "repro.data.readers.custom:read", "path": str(photos)}
+    dirs = DataDirs(Path("datasets"), Path("cache"))
+    first, again = (load_dataset(settings | {"own": True, "cache": True}, dirs) for _ in range(2))
+    assert list(Path("cache/decoded").iterdir())
+    for name, value in asdict(first).items():
+        assert type(getattr(again, name)) is type(value)
+        np.testing.assert_array_equal(getattr(again, name), value)

@@ -256,3 +256,20 @@ def test_lomois_eight_are_its_nine_without_the_last_but_one():
 def test_a_network_fitted_on_grey_images_refuses_colour(name):
     with pytest.raises(InputError, match="was fitted on"):
         build("network", {"name": name}).fit(GREY).transform(COLOUR)
+
+
+def test_a_function_of_whole_blocks_gets_whole_blocks():
+    images = textures(2, 10, (12, 12))[0]
+    settings = {"patch_size": 3, "n_filters": (2, 3), "block_size": 4}
+    counts = Cascade(**settings).fit_transform(images).toarray().reshape(20, -1, 8)
+    unit = Cascade(pooling=lambda p: p / np.linalg.norm(p, axis=-1, keepdims=True), **settings)
+    expected = (counts / np.linalg.norm(counts, axis=-1, keepdims=True)).reshape(20, -1)
+    np.testing.assert_allclose(unit.fit_transform(images).toarray(), expected, atol=1e-6)
+    np.testing.assert_allclose(unit.gram(images, images).test, expected @ expected.T, rtol=1e-5)
+    assert Cascade(pooling=np.sqrt, **settings).has_direct_gram((12, 12, 1))
+
+
+@pytest.mark.parametrize("between", [lambda m: m - m.mean(axis=0), lambda m: m / np.abs(m).max()])
+def test_a_step_that_mixes_maps_is_refused(between):
+    with pytest.raises(ValueError, match="depend on the batch"):
+        Cascade(between=between, patch_size=3, n_filters=(2, 3)).fit(textures(2, 3)[0])

@@ -21,6 +21,7 @@ from repro.features.cascade.pooling.blocks import Blocks
 from repro.features.cascade.pooling.counts import Counts
 from repro.features.cascade.pooling.pyramid import Pyramid
 from repro.features.cascade.pooling.responses import Responses
+from repro.features.cascade.pooling.whole_blocks import WholeBlocks, is_elementwise
 from repro.features.cascade.settings import checked_filter_counts, checked_geometry, checked_views
 from repro.features.declaration import estimator
 from repro.features.gram import Gram
@@ -129,6 +130,8 @@ class Cascade(Network):
             )
         if hasattr(self.pooling, "pool"):
             return Responses(last, blocks, deepcopy(self.pooling))
+        if callable(self.pooling) and not is_elementwise(self.pooling):
+            return WholeBlocks.of(last, blocks, self.pooling)
         return Counts.of(last, blocks, self.pooling)
 
     def _plan(self, shape: Shape) -> tuple[Branches, Pooling]:
@@ -158,6 +161,7 @@ class Cascade(Network):
 
     def _fit(self, images: np.ndarray, y: Any) -> None:
         (planned, pooling), seed = self._plan(images.shape[1:]), seed_of(self.random_state)
+        planned[0].layers[0].check_activation(*images.shape[1:3])
         branches = learn_branches(planned, self._learners(), images, y, seed)
         self.branches_, self.pooling_ = branches, pooling.fit(branches, images, seed)
 
