@@ -60,7 +60,7 @@ def stray_range(images: np.ndarray) -> PixelRange | None:
     least, most = float(images.min()), float(images.max())
     extents = np.array([extent(image) for image in images[:: 1 + len(images) // MOST_SURVEYED]])
     black, white = fitted_range(extents, images.dtype.kind == "f")
-    return (black, white) if most - least > FAR * (white - black) else None
+    return (black, white) if most - least > FAR**2 * (white - black) else None
 
 
 def usual_span(images: np.ndarray) -> float:

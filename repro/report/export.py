@@ -25,12 +25,19 @@ def _signed(text: str, name: str) -> str:
     return f"{text}{COMMENTS[name].format(digest(text.splitlines())[:8])}\n"
 
 
+def _text_lines(path: Path) -> list[str]:
+    return path.read_text("utf-8", "replace").splitlines() if path.is_file() else []
+
+
+def is_signed(path: Path) -> bool:
+    """Whether table.md or table.tex is as it was written."""
+    lines = _text_lines(path)
+    return lines[-1:] == [COMMENTS[path.name].format(digest(lines[:-1])[:8])]
+
+
 def _is_edited(path: Path, new: str) -> bool:
     """A file without a checksum counts as edited, unless it says what the new one does."""
-    if not path.is_file() or not (lines := path.read_text("utf-8", "replace").splitlines()):
-        return False
-    is_signed = lines[-1] == COMMENTS[path.name].format(digest(lines[:-1])[:8])
-    return not is_signed and lines != new.splitlines()[:-1]
+    return not is_signed(path) and _text_lines(path) not in ([], new.splitlines()[:-1])
 
 
 def derived_files(results: Results) -> dict[str, str | None]:

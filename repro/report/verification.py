@@ -1,5 +1,7 @@
 """Checking a table's folder: its files against each other, and its trials against a new run."""
 
+import csv
+import io
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -11,9 +13,11 @@ from repro.data.sources import DataDirs, located
 from repro.experiment.executors import Local
 from repro.experiment.jobs import compute, unavailable
 from repro.experiment.plan import plan_trials
+from repro.experiment.schema import METRICS
 from repro.experiment.table import Cell, Place, Table
-from repro.report.export import derived_files
+from repro.report.export import COMMENTS, derived_files, is_signed
 from repro.report.grid import Number
+from repro.results.definition import displayed
 from repro.results.folder import provenance_checksum, read_provenance, read_results, records
 from repro.results.measured import PLACE, joined, score
 from repro.results.merge import named, stale_cells
@@ -151,8 +155,20 @@ def _edits(folder: Path, results: Results) -> Iterator[str]:
     provenance = read_provenance(folder)
     if provenance.get("check") not in (None, provenance_checksum(provenance)):
         yield "provenance.json was edited: restore it"
+    summary = next(iter(_lines(folder / "table.csv")), {})
+    # `repro report` may have written them with settings of its own.
+    metric = summary.get("metric") if summary.get("metric") in METRICS else None
+    shown = {"metric": metric or results.metric, "cost": "seconds" in summary, "latex": None}
+    results = replace(results, definition=displayed(results.definition, shown))
     for name, text in derived_files(results).items():
-        path = folder / name
-        found = path.read_text("utf-8", "replace") if path.exists() else None
-        if (found and found.splitlines()) != (text and text.splitlines()):
+        if name in COMMENTS:  # format 1 has no checksum there
+            is_sound = provenance["format_version"] == 1 or is_signed(folder / name)
+        else:
+            is_sound = _lines(folder / name) == list(csv.DictReader(io.StringIO(text or "")))
+        if not is_sound:
             yield f"{name} is not what the trials give: restore it, or run repro report"
+
+
+def _lines(path: Path) -> list[dict[str, str]]:
+    text = path.read_text("utf-8", "replace") if path.exists() else ""
+    return list(csv.DictReader(io.StringIO(text)))

@@ -61,9 +61,11 @@ def test_an_edit_changes_the_keys_of_the_rows_that_run_it(monkeypatch, module, r
     assert changed.isdisjoint(kept.split())
 
 
-def test_groups_are_part_of_the_key():
-    first, second = (keys(replace(DATA, groups=np.arange(72) % n))["pixels"] for n in (2, 3))
-    assert first != second
+def test_groups_and_balancing_are_part_of_the_key():
+    numbers = (np.arange(72) // size for size in (2, 3))
+    grouped = (replace(DATA, copies=own, samples=own) for own in numbers)
+    variants = DATA, replace(DATA, balanced=True), *grouped
+    assert len({keys(data)["pixels"] for data in variants}) == 4
 
 
 @pytest.mark.parametrize(

@@ -125,3 +125,14 @@ def test_no_part_of_a_model_file_can_name_code(array, key, value):
     with suppress(InputError):
         load(Path("changed.npz"))
     assert not Path("ran").exists()
+
+
+V2 = V1.with_name("v2")
+
+
+@pytest.mark.parametrize(("name", "saved"), json.loads((V2 / "labels.json").read_text()).items())
+def test_a_model_of_format_2_scores_as_it_did(name, saved):
+    images, model = np.load(LATER / "images.npy"), load_model(V2 / f"{name}.model")
+    assert model.predict(images).tolist() == saved["labels"].split()
+    np.testing.assert_allclose(model.decision_function(images[:2]), saved["scores"], 1e-4, 2e-4)
+    assert model.unfamiliar(np.zeros((1, 12, 12), np.uint8)).all()

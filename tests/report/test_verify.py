@@ -89,3 +89,9 @@ def test_own_images_are_verified_from_the_path_that_is_given(repro, noisy, failu
     repro.run(*noisy, "rows=pixels")
     assert "give the images as dataset.path=" in failure()
     assert "1 agreed" in repro("verify", "dataset.path=noisy.npz")
+
+
+def test_a_report_with_settings_of_its_own_is_no_edit(repro):
+    repro.run("rows=pixels", "columns=nearest", "trials=2")
+    repro("report", "metric=macro_f1", "cost=true", "latex.digits=1")
+    assert "1 agreed, 0 failed" in repro("verify")

@@ -28,6 +28,7 @@ TABLE = """# @package _global_
 defaults: [/dataset@dataset: custom, _self_]
 trials: 3
 split: {kind: per_class, train: 4, files: given}
+dataset: {balanced: false}
 table:
   columns:
     x: {dataset: {path: x.npz}}
