@@ -64,10 +64,5 @@ def _groups(data: Dataset) -> str:
         return (
             f"Groups: none, since {data.group_gap} has none." if data.group_gap else "Groups: none."
         )
-    keeper = "split.kind=groups" if data.samples is None else "a split"
-    text = f"Groups: {len(np.unique(data.groups)):,}, each of which {keeper} keeps on one side."
-    if data.parts is not None:
-        train, test = (data.groups[data.parts == part] for part in ("train", "test"))
-        if shared := len(np.intersect1d(train, test)):
-            text += f" {shared:,} of them are in both the training and the test part."
-    return text
+    keeper = "split.kind=groups" if data.samples is None else "a split that is drawn"
+    return f"Groups: {len(np.unique(data.groups)):,}, each of which {keeper} keeps on one side."

@@ -33,6 +33,7 @@ class Familiarity:
     def fit(cls, images: np.ndarray, groups: np.ndarray) -> Self:
         rows = np.random.default_rng(0).permutation(len(images))[:MOST_KEPT]
         peak, groups = PixelScale.of(images).peak or 1.0, groups[rows]
+        groups = groups if np.ptp(groups) else rows  # one group cannot be held out
         known = _statistics(images[rows], peak)
         # The fewer the images, the less their correlations are trusted.
         covariance = np.cov(known, rowvar=False, bias=True)

@@ -8,6 +8,7 @@ import numpy as np
 from repro.features.base import Network
 from repro.heads.base import Scorer
 from repro.heads.calibration import HeldOut
+from repro.support.errors import InputError
 from repro.support.state import Shape
 
 Needs = dict[str, float]  # bytes, by what takes them
@@ -67,6 +68,15 @@ class Estimator(Scorer):
     def training_images(self) -> np.ndarray | None:
         """As `fit` got them, if they are kept."""
         return None
+
+
+def require_pooled(network: Network, shape: Shape, name: str) -> None:
+    """Even a linear head's weights on single pixels show a class of few images."""
+    if not network.is_pooled(shape):
+        raise InputError(
+            f"{name} does not pool its pixels here, so the model file would show the training "
+            "images: choose another network, or larger blocks"
+        )
 
 
 def largest(needs: list[Needs]) -> Needs:

@@ -7,7 +7,7 @@ import numpy as np
 from tqdm import tqdm
 
 from repro.data.copies import held_out_together
-from repro.estimators.base import Estimator, Needs, Task
+from repro.estimators.base import Estimator, Needs, Task, require_pooled
 from repro.estimators.kernel_sources import Source
 from repro.estimators.members import Member, sources_of
 from repro.features.base import Network
@@ -86,11 +86,9 @@ class KernelAverage(Estimator):
         return self
 
     def check_private(self) -> None:
-        if not all(source.network.is_pooled(source.shape) for source in self.sources):
-            raise InputError(
-                "a member does not pool its pixels, so the model file would hold the training "
-                "images: leave it out"
-            )
+        for member, (number, _) in zip(self.members, self._slots, strict=True):
+            source = self.sources[number]
+            require_pooled(source.network, source.shape, member.network["name"])
 
     def forget_images(self) -> None:
         for source in self.sources:

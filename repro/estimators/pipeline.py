@@ -6,14 +6,13 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from repro.estimators.base import Estimator, Needs, Task
+from repro.estimators.base import Estimator, Needs, Task, require_pooled
 from repro.estimators.shared_features import SharedFeatures
 from repro.features.backbone import MOBILENET, SIDE
 from repro.features.base import Network
 from repro.features.gram import Gram
 from repro.heads.base import DualHead, Head
 from repro.support.components import Settings
-from repro.support.errors import InputError
 from repro.support.resources import require_memory, slices
 from repro.support.state import Arrays, Shape, below, named, rebuild
 from repro.support.validation import shape_of
@@ -65,12 +64,7 @@ class Pipeline(Estimator):
         return self.head.probabilities(scores)
 
     def check_private(self) -> None:
-        if not (self.network.is_pooled(self.parts.shape) or self.head.keeps_only_weights):
-            network, head = self.network_settings["name"], self.head_settings["name"]
-            raise InputError(
-                f"{head} would keep the training images in the model file, since {network} does "
-                "not pool their pixels: use classifier.name=svm or ridge"
-            )
+        require_pooled(self.network, self.parts.shape, self.network_settings["name"])
 
     def forget_images(self) -> None:
         """A linear head keeps its weights, unless pooled features are smaller."""
@@ -81,8 +75,7 @@ class Pipeline(Estimator):
         values = 2 * first.nnz if sparse.issparse(first) else first.size
         kept_bytes = 4 * values / first.shape[0] * len(train)
         weight_bytes = 4 * first.shape[1] * len(self.classes_)
-        keeps_features = kept_bytes < weight_bytes and network.is_pooled(parts.shape)
-        if keeps_features or not isinstance(head, DualHead):
+        if kept_bytes < weight_bytes or not isinstance(head, DualHead):
             require_memory(
                 3 * kept_bytes, "keeping the training features", "use classifier.name=svm"
             )

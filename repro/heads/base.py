@@ -49,7 +49,6 @@ class Head(Scorer):
     """
 
     needs_train_gram: ClassVar[bool] = True  # or only the test images' products and the squares
-    keeps_only_weights: ClassVar[bool] = False  # or can, and so holds no sample's features
     needs_test_squares: ClassVar[bool] = False  # in the `Gram` that `scores_gram` gets
     predicts_nearest_label: ClassVar[bool] = False  # which a network can find without scores
     fits_compact_features: ClassVar[bool] = False  # `fit` takes `Network.compact_features`
@@ -114,7 +113,7 @@ class Head(Scorer):
 class DualHead(Head):
     """A linear classifier. It holds its weights, or the training samples' shares in them."""
 
-    storable = keeps_only_weights = True
+    storable = True
     stored: ClassVar[tuple[str, ...]] = ("classes", "dual_coef", "coef", "intercept")
     dual_coef_: np.ndarray  # (n_train, classes)
     coef_: np.ndarray  # (features, classes)

@@ -4,15 +4,15 @@ import heapq
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import precision_recall_fscore_support
 
-from repro.data.copies import thumbnails
+from repro.data.copies import SIDE
 from repro.data.dataset import Dataset
+from repro.data.images import resize
 from repro.data.own.manifest import Manifest
 from repro.data.own.options import Options
 from repro.data.own.samples import with_samples
@@ -48,6 +48,8 @@ class Mistake:
     true: str
     predicted: str
     margin: float  # by which the predicted class outscored the true one
+    line: int  # of the predictions
+    is_seen: bool
 
 
 @dataclass(frozen=True)
@@ -127,15 +129,24 @@ def evaluate(
         shown = [float(f"{best:.6g}") + 0 for best in model.shown(scores).max(axis=1)]
         columns = {"path": batch.prefix + names, "true": true, "predicted": predicted, word: shown}
         frames.append(pd.DataFrame(columns | {"seen": seen, "group": batch.frame["group"]}))
-        small.append(thumbnails(images))
+        small.append(resize(images, (min(SIDE, images.shape[1]), min(SIDE, images.shape[2]))))
+        first = sum(map(len, frames[:-1]))
         mistakes = (
-            Mistake(name, image.copy(), own, given, _margin(row, classes, own))
-            for name, image, own, given, row, is_seen in zip(
-                names, images, true, predicted, scores, frames[-1]["seen"], strict=True
+            Mistake(
+                names[n],
+                images[n].copy(),
+                true[n],
+                predicted[n],
+                _margin(scores[n], classes, true[n]),
+                first + n,
+                seen is not None and bool(seen[n]),
             )
-            if own != given and not (skip_seen and is_seen)
+            for n in range(len(true))
+            if true[n] != predicted[n]
         )
-        worst = heapq.nlargest(MOST_MISTAKES, [*worst, *mistakes], key=attrgetter("margin"))
+        worst = heapq.nlargest(
+            MOST_MISTAKES, [*worst, *mistakes], key=lambda one: (not one.is_seen, one.margin)
+        )
     lines = pd.concat(frames, ignore_index=True)
     data = Dataset.named(np.concatenate(small), lines["true"].to_numpy(str))
     data = with_samples(data, lines.pop("group").to_numpy(str), options.join_copies)

@@ -94,7 +94,7 @@ class SavedModel(ClassifierMixin, BaseEstimator):
         return self
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Train on other images, with the same settings. The file stays as it is."""
+        """Train the same views, network and classifier on other images. The file stays as it is."""
         reader = PixelReader(Options())
         _, images = reader.whole_set(Manifest.joined(_manifests(X, Options()), GIVEN), self.size)
         if len(y) != len(images):
@@ -153,15 +153,18 @@ class SavedModel(ClassifierMixin, BaseEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy. The label 7 matches the class "7", as folders can only spell it."""
-        predicted, true = self.predict(X), np.asarray(y)
-        if true.dtype.kind == "f" and (true % 1 == 0).all():
-            true = true.astype(int)
-        return accuracy_score(true.astype(str), predicted.astype(str), sample_weight=sample_weight)
+        true, predicted = map(_spelt, (np.asarray(y), self.predict(X)))
+        return accuracy_score(true, predicted, sample_weight=sample_weight)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = True
         return tags
+
+
+def _spelt(labels: np.ndarray) -> np.ndarray:
+    are_whole = labels.dtype.kind == "f" and (labels % 1 == 0).all()
+    return (labels.astype(int) if are_whole else labels).astype(str)
 
 
 def _manifests(X: Any, options: Options) -> list[Manifest]:

@@ -27,7 +27,10 @@ class Seen:
 
     @classmethod
     def of(cls, images: np.ndarray, labels: np.ndarray) -> Self:
-        grey = copies.thumbnails(images)
+        distinct = np.unique(copies.exact_copies(images), return_index=True)[1]
+        if len(distinct) < 2:
+            return cls(np.unique(image_digests(images)))
+        grey, labels = copies.thumbnails(images)[distinct], labels[distinct]
         detail = copies.coarse_detail(grey)
         centre = _projected(copies.symmetric_mean(detail)[None])
         usual = copies.distance(copies.coarse_neighbours(grey, labels)[1].similarity)

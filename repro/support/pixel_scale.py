@@ -22,14 +22,13 @@ class PixelScale:
 
     def check(self, images: np.ndarray, what: str) -> None:
         """Dark or bright images pass, unless their type or range shows another convention."""
-        own = self.of(images)
+        own, some = self.of(images), np.abs(images[:256].astype(np.float32))
+        typical = np.median(some.reshape(len(some), -1).max(axis=1))
+        differs = typical > BRIGHTER * (255 if self.is_bytes else self.peak) > 0
         if own.is_bytes:
-            differs = not self.is_bytes and own.peak > 1 and not 1 < self.peak < BRIGHTER * 255
+            differs |= not self.is_bytes and own.peak > 1 and self.peak >= BRIGHTER * 255
         else:
-            is_unit_range = 0 < own.peak <= 1 and self.peak > BRIGHTER**2
-            ceiling = 255 if self.is_bytes else self.peak
-            typical = np.median(np.abs(images[:256]).reshape(len(images[:256]), -1).max(axis=1))
-            differs = is_unit_range or typical > BRIGHTER * ceiling > 0
+            differs |= 0 < own.peak <= 1 and self.peak > BRIGHTER**2
         if differs:
             raise InputError(
                 f"{what} has {own}, but the training images had {self}: bring them to that scale"

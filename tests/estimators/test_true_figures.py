@@ -71,14 +71,12 @@ def test_a_balanced_head_finds_more_of_a_small_class(head):
     assert np.mean(recalls[1]) > np.mean(recalls[0])
 
 
-def test_a_balanced_softmax_takes_the_class_sizes_out_by_bayes_rule():
-    train, test, _ = rare_eights()
-    network = {"name": "pcanet", "patch_size": 3, "n_filters": [2, 3], "block_size": 4}
-    models = (Pipeline(network, {"name": "softmax"}, 0, balanced) for balanced in (False, True))
-    plain, moved = (
-        np.diff(m.fit(IMAGES[train], LABELS[train]).scores(IMAGES[test])) for m in models
-    )
-    np.testing.assert_allclose(moved - plain, np.log(100 / 4), atol=1e-3)
+def test_a_balanced_softmax_does_not_give_everything_to_the_rarest_class():
+    labels = np.repeat([0, 1, 2, 0, 1, 2], [30, 8, 4, 15, 15, 15])
+    images = as_bytes(128 + 30 * clouds(87, 16) + 20 * clouds(3, 16, seed=1)[labels])
+    network = {"name": "pcanet", "patch_size": 3, "n_filters": [4, 4], "block_size": 4}
+    model = Pipeline(network, {"name": "softmax"}, 0, True).fit(images[:42], labels[:42])
+    assert np.bincount(model.predict(images[42:]), minlength=3).max() < 30
 
 
 @pytest.mark.parametrize("most_exact", [4000, 60])
@@ -124,7 +122,9 @@ def test_pillow_images_are_seen_as_they_show():
     np.testing.assert_array_equal(model.scores(shown), model.scores(IMAGES[40:50]))
 
 
-@pytest.mark.parametrize(("fitted", "given"), [(1, 1 / 255), (1 / 255, 1), (1, 16), (16, 1)])
+@pytest.mark.parametrize(
+    ("fitted", "given"), [(1, 1 / 255), (1 / 255, 1), (1 / 64, 1), (1, 16), (16, 1)]
+)
 def test_another_scale_is_refused(fitted, given):
     train, test = (IMAGES[:20] if k == 1 else IMAGES[:20] * float(k) for k in (fitted, given))
     for use in (

@@ -131,6 +131,7 @@ V2 = V1.with_name("v2")
 
 
 @pytest.mark.parametrize(("name", "saved"), json.loads((V2 / "labels.json").read_text()).items())
+@pytest.mark.filterwarnings("ignore:.*are blank")
 def test_a_model_of_format_2_scores_as_it_did(name, saved):
     images, model = np.load(LATER / "images.npy"), load_model(V2 / f"{name}.model")
     assert model.predict(images).tolist() == saved["labels"].split()

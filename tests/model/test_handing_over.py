@@ -28,7 +28,6 @@ SMALL = {"name": "pcanet", "patch_size": 3, "n_filters": [3, 4], "block_size": 4
         "network=pcanet classifier.name=nearest",
         "network=odmtcnet classifier.name=ridge",
         "network=pcanet classifier.name=kernel-ridge classifier.centre=true",
-        "network=pcanet network.name=pixels",
     ],
 )
 def test_no_array_of_a_model_file_is_a_training_image(repro, photos, settings, monkeypatch):
@@ -40,9 +39,9 @@ def test_no_array_of_a_model_file_is_a_training_image(repro, photos, settings, m
     assert load_model("m").score(IMAGES, np.array(["ant", "bee", "cow"])[LABELS]) == 1
 
 
-def test_a_head_that_would_keep_the_pixels_is_refused(repro, photos):
-    given = "network=pcanet", "network.name=pixels", "classifier.name=nearest"
-    assert "would keep the training images" in repro.refuses(*FIT, *given)
+def test_a_network_that_would_show_the_pixels_is_refused(repro, photos):
+    given = "network=pcanet", "network.name=pixels", "classifier.name=ridge"
+    assert "would show the training images" in repro.refuses(*FIT, *given)
 
 
 @pytest.mark.parametrize(("classes", "kept"), [(2, "head/coef"), (18, "features/data")])
@@ -113,3 +112,13 @@ def test_pillow_images_and_mixed_sizes_go_the_way_of_files(repro, photos, monkey
     monkeypatch.setattr(Model, "scores", lambda *given: calls.append(1) or scores(*given))
     np.testing.assert_allclose(model.decision_function(list(map(Image.open, paths))), expected)
     assert (expected.argmax(axis=1).tolist(), len(calls)) == ([0, 1, 2], 1)
+
+
+def test_evaluate_tells_plain_colours_apart(repro):
+    labels = np.arange(24) % 2
+    colours = np.array([[200, 40, 40], [40, 200, 40]])[labels] + np.arange(24)[:, None]
+    images = as_bytes(np.broadcast_to(colours[:, None, None], (24, 16, 16, 3)))
+    write_class_folders(Path("photos"), images[:12], labels[:12])
+    write_class_folders(Path("new"), images[11:], labels[11:])
+    repro(*FIT, "classifier.effort=quick")
+    assert "the 12 images that it was not" in repro("evaluate", "model=m", "dataset.path=new")

@@ -21,6 +21,7 @@ def notes_on(data: Dataset) -> list[str]:
         *_single_images(data),
         *_blank(data),
         *_copies(data),
+        *_shared_groups(data),
         *_tags(data),
     ]
 
@@ -64,7 +65,7 @@ def _blank(data: Dataset) -> list[str]:
     flat = data.images.min(axis=(1, 2)) == data.images.max(axis=(1, 2))
     blank = flat.reshape(len(flat), -1).all(axis=1)
     if blank.all():
-        return ["All images are blank, of one colour each: there are no patterns to learn."]
+        return ["All images are blank, of one colour each: only that colour can tell them apart."]
     names = [data.name_of(row) for row in np.flatnonzero(blank).tolist()]
     notes = [f"{len(names):,} image(s) are blank: {abbreviate_list(names, 3)}."] if names else []
     if data.images.dtype == np.uint8 and (peak := data.images.max()) <= NEARLY_BLACK:
@@ -94,6 +95,18 @@ def _copies(data: Dataset) -> list[str]:
             f"Set aside {len(rows):,} test image(s) as copies of training images: {names}."
         )
     return notes
+
+
+def _shared_groups(data: Dataset) -> list[str]:
+    if data.groups is None or data.parts is None:
+        return []
+    shared = np.intersect1d(*(data.groups[data.parts == part] for part in (TRAIN, TEST)))
+    if not len(shared):
+        return []
+    return [
+        f"The data's own split has {len(shared):,} group(s) on both sides "
+        f"({abbreviate_list(shared, 3)}), so its test part says nothing of new groups."
+    ]
 
 
 def _tags(data: Dataset) -> list[str]:

@@ -12,7 +12,6 @@ from repro.features.base import Network
 from repro.heads.attention.fusion import BATCH, Fusion, Statistics, Tokens, Training, training_bytes
 from repro.heads.attention.readings import READINGS
 from repro.heads.base import Combined, Contributions, Head, Products
-from repro.heads.calibration import rarity
 from repro.support.errors import (
     InputError,
     require_integer,
@@ -109,7 +108,7 @@ class Attention(FittedAttention):
     reading: str = "per_place"
     min_steps: int = 100
 
-    branches, keeps_only_weights = 2, True
+    branches = 2
     storable, stored = True, ("classes", "inverse_temperature", "model", "offsets")
     scores_are = "log-probabilities"
 
@@ -200,8 +199,7 @@ class Attention(FittedAttention):
         )
 
     def balance(self, samples: Any, y: np.ndarray, groups: np.ndarray | None) -> None:
-        """Its scores are log-probabilities, so Bayes' rule takes the classes' sizes out."""
-        self.offsets_ = rarity(np.unique(y, return_inverse=True)[1]).astype(np.float32)
+        self.offsets_ = self._balancing_offsets(samples, y, groups)
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         return np.exp(scores)

@@ -38,8 +38,8 @@ def confusion_figure(evaluation: "Evaluation") -> Figure:
 
 
 def mistakes_sheet(evaluation: "Evaluation") -> Figure:
-    lines = evaluation.predictions
-    worst, count = evaluation.mistakes, int((lines["true"] != lines["predicted"]).sum())
+    worst = [mistake for mistake in evaluation.mistakes if mistake.line in evaluation.lines.index]
+    count = int((~evaluation.is_right).sum())
     captions = [
         f"{shortened(m.name)}\nis {shortened(m.true, 22)}\ntaken for {shortened(m.predicted, 18)}"
         for m in worst
