@@ -1,5 +1,6 @@
 # What the papers claim, for the report's first screen. The verdicts come from the results.
-# `claims` and `spectra` name the claims to pool, in whichever of the package's tables they stand.
+# `claims` and `spectra` name the claims to pool, in whichever of the package's tables they stand,
+# except for those under `without`.
 # `figures` names tables whose cells are compared with the published ones.
 ODMTCNet:
   - text: ODMTCNet beats CCANet
@@ -14,6 +15,7 @@ ODMTCNet:
     claims: [entropy]
   - text: A third layer helps
     claims: [depth-cca, depth-dca]
+    without: [orl_single_sample] # its three-layer rows also have other filters and blocks
   - text: One filter a class is better than more
     claims: [over-12, over-16, over-24]
   - text: Filtering improves deep features

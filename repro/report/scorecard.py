@@ -66,6 +66,7 @@ def _papers_claim(claim: dict[str, Any], tables: list[Results]) -> Entry:
         return _from_figures(claim["text"], named)
     if "spectra" in claim:
         return _from_spectra(claim["text"], claim["spectra"], tables)
+    tables = [table for table in tables if table.name not in claim.get("without", [])]
     tests = [(table, judge(table)[judge(table).claim.isin(claim["claims"])]) for table in tables]
     return _from_tests(claim["text"], [t for t in tests if len(t[1])], claim.get("note", ""))
 
