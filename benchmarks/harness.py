@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from repro.cli import config
 from repro.data.dataset import Dataset
-from repro.data.loading import load_dataset
+from repro.data.loading import read_dataset
 from repro.support import resources
 
 MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
@@ -63,7 +63,7 @@ def against(ratio: float, target: float, unit: str = "×") -> str:
 def table_data(table: str, *overrides: str) -> Dataset:
     """The images of a table's first cell, found or downloaded as `repro run` would."""
     settings = config.compose_table(table, overrides)
-    return load_dataset(settings["dataset"], config.dirs_of(settings))
+    return read_dataset(settings["dataset"], config.dirs_of(settings))
 
 
 def halves(n: int, n_train: int) -> tuple[np.ndarray, np.ndarray]:

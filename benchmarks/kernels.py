@@ -70,7 +70,7 @@ def _gram(kind: type[CCANet], multiply: Callable[..., object] | None) -> float:
     views = data.images[order][..., :2]
     network = kind(7, (8, 8), 7).fit(views[:ETH_TRAIN], data.labels[order[:ETH_TRAIN]])
     counts = network.pooling_
-    pooling = counts.blocks.corners, counts.blocks.side, counts.bins, counts.values
+    pooling = counts.blocks.corners, counts.blocks.size, counts.bins, counts.values
 
     def one_map(codes: np.ndarray) -> float:
         if multiply:

@@ -30,7 +30,7 @@ hydra:
         trials=10 seed=0                  other values write to <table>-<hash>/
         network.patch_size=5              any setting; --cfg job shows them all
         metric=macro_f1 cost=true         what is shown and tested; seconds and features
-        latex.digits=1                    also caption, label, transpose, notes
+        latex.digits=1                    also caption, label, transpose, notes, math
         output_dir= data_dir= cache_dir=  where results, data and caches lie
         memory_gb= threads=               limits
         executor=dask                     trials on a cluster

@@ -9,3 +9,4 @@ latex:
   notes: null # true or false, as are the next two
   claims: null # the further tables, of claims and of cited figures
   published: null # the lines of published figures and differences
+  math: null # false, or true to set $…$ in your labels and captions as mathematics

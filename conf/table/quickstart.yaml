@@ -1,5 +1,5 @@
 # @package _global_
-dataset: {name: textures, title: scikit-image's textures, reader: "repro.data.readers.textures:read"}
+defaults: [/dataset@dataset: textures, _self_]
 trials: 5
 split: {kind: per_class}
 network: {patch_size: 5, n_filters: [8, 8], block_size: 16, overlap: 0.5}

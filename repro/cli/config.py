@@ -12,20 +12,18 @@ from hydra.core.global_hydra import GlobalHydra
 from hydra.errors import HydraException, MissingConfigException, OverrideParseException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import MissingMandatoryValue, OmegaConfBaseException
-from platformdirs import user_cache_path
 from pydantic import Field
 
 from repro.cli.overrides import check_known, key_of, without_need_of_plus
 from repro.cli.terminal import say
 from repro.data.sources import DataDirs
 from repro.support.components import Settings
+from repro.support.conf import CONF as CONF
+from repro.support.conf import names as names
 from repro.support.errors import InputError, unknown
 from repro.support.resources import Limits
 from repro.support.schema import Count, Number, Schema, use
 
-_PACKAGE = Path(__file__).resolve().parents[1]
-# A wheel carries conf/ inside the package; a checkout has it alongside.
-CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 PATH_KEYS = (
     "dataset.path",
     "dataset.image_dir",
@@ -47,10 +45,6 @@ def _unless_set(key: str, value: Any, *, _parent_: DictConfig) -> Any:
 
 
 OmegaConf.register_new_resolver("unless_set", _unless_set, replace=True)
-
-
-def names(group: str) -> list[str]:
-    return sorted(path.stem for path in (CONF / group).glob("*.yaml"))
 
 
 def is_path(key: str) -> bool:
@@ -164,8 +158,7 @@ def path_of(settings: Settings, key: str) -> Path:
 
 
 def dirs_of(settings: Settings) -> DataDirs:
-    cache = path_of(settings, "cache_dir") if settings["cache_dir"] else user_cache_path("repro")
-    return DataDirs(path_of(settings, "data_dir"), cache)
+    return DataDirs.of(settings["data_dir"], settings["cache_dir"])
 
 
 class _Machine(Schema):

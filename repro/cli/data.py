@@ -55,7 +55,7 @@ def _show(names: list[str], overrides: list[str], known: list[str]) -> int:
 
 
 def _check(dataset: Settings, dirs: DataDirs, action: str) -> str:
-    from repro.data.loading import load_dataset
+    from repro.data.loading import read_dataset
 
     if action == "verify" and not located(dataset, dirs):
         raise UnavailableError(
@@ -67,7 +67,7 @@ def _check(dataset: Settings, dirs: DataDirs, action: str) -> str:
     ]
     reports = []
     for change in [{"variation": variation} for variation in variations] or [{}]:
-        data = load_dataset(dataset | change | {"cache": False}, dirs)
+        data = read_dataset(dataset | change | {"cache": False}, dirs)
         if data.images.dtype.kind == "U":
             _decode_all(data.images.tolist())
         counts = f"{len(data.labels):,} images in {len(data.classes)} classes."

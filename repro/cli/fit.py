@@ -33,16 +33,17 @@ def main(arguments: list[str]) -> None:
     require_integer("seed", settings["seed"], 0, 2**32 - 1)
     typed = list(map(key_of, arguments))
     _refuse_idle(settings, typed)
-    from repro.data.loading import load_dataset
+    from repro.data.loading import read_dataset
     from repro.model import file
     from repro.model.model import KINDS, Model, check_storable
+    from repro.model.own_parts import as_stored
 
-    check_storable(settings)
     parts = {kind: _fitting(kind, settings[kind], typed) for kind in KINDS}
+    check_storable(as_stored(parts))
     inputs = [config.path_of(settings["dataset"], "path")]
     output = Output.of(settings, "model", inputs)
     with resources.limited(config.limits_of(settings)):
-        data = load_dataset(settings["dataset"], config.dirs_of(settings))
+        data = read_dataset(settings["dataset"], config.dirs_of(settings))
         train, test = _rows(data, settings)
         say(*data.notes, sep="\n", flush=True)
         model = Model.fit(parts, data, train, settings["seed"])

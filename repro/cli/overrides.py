@@ -10,7 +10,7 @@ from repro.experiment.schema import PARTS, ROW_SWITCHES
 from repro.experiment.table import Cell, Place, Table
 from repro.support.components import Settings, defaults_of
 from repro.support.errors import InputError, unknown
-from repro.support.names import NAMED
+from repro.support.names import NAMED, NO_HARM
 
 Key = tuple[str, ...]
 
@@ -129,11 +129,13 @@ def _acts(table: Table, without: Table, defined: Table, key: Key) -> bool:
         if cell.settings.get(part, {}) != others[cell.place]
         and (
             (value is None and name != "name")
-            or ((name, *deeper), value) in leaves(cell.settings[part])
+            or ((name, *deeper), value) in leaves(cell.settings.get(part, {"name": NO_HARM}))
         )
     ]
     if not reached:
-        inherited = key[0] == "table" and any(own.get(name) == value for own in others.values())
+        inherited = value == NO_HARM or (
+            key[0] == "table" and any(own.get(name) == value for own in others.values())
+        )
         if inherited or (value is None and name != "name"):
             return False
         raise InputError(_unreached(table, key, part))

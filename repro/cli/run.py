@@ -64,10 +64,10 @@ def _variant(settings: Settings, job: Any, typed: Sequence[str]) -> tuple[Table,
     defined = config.compose_table(choices["table"], [f"executor={choices['executor']}"])
     overrides.check_known(given, defined)
     overrides.check_entries(typed, defined)
-    for part in "views", "classifier":
+    for part in "views", "classifier", "test":
         if f"{part}.name" in keys:  # ridge must not inherit the C that the table gives its SVM
             own = {key: value for key, value in settings[part].items() if f"{part}.{key}" in keys}
-            settings[part] = merge(defined[part], own)
+            settings[part] = merge(defined.get(part), own)
     table, changes = overrides.in_effect(Table(settings), Table(defined), given)
     is_changed = changes and table.experiment() != Table(defined).experiment()
     if is_changed:

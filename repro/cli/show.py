@@ -7,7 +7,7 @@ from repro.cli import config
 from repro.cli.output import Output
 from repro.cli.terminal import say
 from repro.data.dataset import Dataset
-from repro.data.loading import load_dataset
+from repro.data.loading import read_dataset
 from repro.report.figures.canvas import write_figure
 from repro.report.figures.sheets import contact_sheet, copies_sheet
 from repro.support import resources
@@ -24,7 +24,7 @@ def show(name: str | None, overrides: list[str]) -> None:
     )
     output = Output.picture(settings, "output", inputs)
     with resources.limited(config.limits_of(settings)):
-        data = load_dataset(settings["dataset"], config.dirs_of(settings))
+        data = read_dataset(settings["dataset"], config.dirs_of(settings))
         say(_class_table(data).to_string(max_rows=MOST_LISTED_CLASSES, index_names=False), "\n")
         say(_pixels(data), _groups(data), *data.notes, *filter(None, [data.caveat]), sep="\n")
         with output.replacing() as path:

@@ -29,7 +29,7 @@ KEYS = (
 NOT_IN_THE_PIXELS = tuple(f"repro.support.{name}" for name in ("errors", "files", "resources"))
 
 
-def load_dataset(settings: Settings, dirs: DataDirs) -> Dataset:
+def read_dataset(settings: Settings, dirs: DataDirs) -> Dataset:
     """Read, check and resize. A reader gets the settings that its signature names."""
     shape = wanted_shape(settings.get("size"))
     reader = resolve_name(settings["reader"])

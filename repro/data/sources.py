@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from platformdirs import user_cache_path
+
 from repro.data.folders import first_match
 from repro.support.errors import InputError, UnavailableError
 
@@ -15,6 +17,12 @@ Settings = dict[str, Any]
 class DataDirs:
     data_dir: Path
     cache_dir: Path
+
+    @classmethod
+    def of(cls, data_dir: object, cache_dir: object) -> "DataDirs":
+        """Without a `cache_dir`, the user's cache folder."""
+        cache = Path(str(cache_dir)).expanduser() if cache_dir else user_cache_path("repro")
+        return cls(Path(str(data_dir)).expanduser(), cache)
 
     def folder(self, settings: Settings) -> Path:
         if settings.get("path"):

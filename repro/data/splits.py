@@ -10,10 +10,11 @@ from scipy import sparse
 
 from repro.data.arrays import read_arrays
 from repro.data.dataset import Dataset
+from repro.data.folds import stratified_folds
 from repro.data.sources import Settings
 from repro.support.errors import InputError, unknown
 
-KINDS = ("random", "per_class", "fixed", "subset", "groups", "auto")
+KINDS = ("random", "per_class", "fixed", "subset", "groups", "kfold", "auto")
 ON_GIVEN_PARTS = ("fixed", "subset", "per_class_subset")  # the last is what "auto" may become
 UNDECIDED, TRAINS, IS_TESTED = range(3)
 KEYS = ("kind", "train", "test", "held_out", "files")
@@ -55,9 +56,50 @@ def kept_together(settings: Settings, data: Dataset) -> np.ndarray | None:
     None if there are no such images. `random` and `per_class` were chosen over the groups.
     """
     if data.copies is None or data.samples is None:
-        return data.groups if kind_of(settings, data) in ("groups", "fixed") else None
+        return data.groups if kind_of(settings, data) in ("groups", "fixed", "kfold") else None
     together = data.copies if settings["kind"] in ("random", "per_class") else data.samples
     return None if len(np.unique(together)) == len(data.labels) else together
+
+
+def make_splits(
+    settings: Settings, data: Dataset, seed: int, trials: int, data_dir: Path
+) -> list[Split]:
+    """One for each trial. A fixed split is one, however many are asked for."""
+    if (kind := kind_of(settings, data)) == "kfold":
+        return _folds(settings, data, seed, trials)
+    numbers = range(1 if kind == "fixed" else trials)
+    return [make_split(settings, data, seed, number, data_dir) for number in numbers]
+
+
+def _folds(settings: Settings, data: Dataset, seed: int, count: int) -> list[Split]:
+    if settings.get("train") is not None:
+        raise InputError(
+            "split.kind=kfold trains on all other folds, so split.train has no effect: set it to "
+            "null, in the table's columns too"
+        )
+    _require_no_gap(data, "kfold")
+    groups = kept_together(settings, data)
+    units, most = ("images", len(data.labels)) if groups is None else ("groups", len(set(groups)))
+    if not 2 <= count <= most:
+        raise InputError(
+            f"split.kind=kfold makes a fold of each trial, and there are {most:,} {units}: "
+            f"set trials from 2 to {most}"
+            if most > 1
+            else "the images are all of one group: add more"
+        )
+    folds = stratified_folds(data.labels, seed, groups, count)
+    splits = [Split(np.flatnonzero(rest), np.flatnonzero(held), "seeded") for rest, held in folds]
+    if any(len(np.unique(data.labels[split.train])) < 2 for split in splits):
+        raise InputError(f"a fold would train on one class alone: add {units} of the others")
+    return splits
+
+
+def _require_no_gap(data: Dataset, kind: str) -> None:
+    if data.group_gap:
+        raise InputError(
+            f"{data.group_gap} has no group, and split.kind={kind} needs one for every image: "
+            "fill it in"
+        )
 
 
 def make_split(settings: Settings, data: Dataset, seed: int, trial: int, data_dir: Path) -> Split:
@@ -225,11 +267,7 @@ def _by_group(
     data: Dataset, share: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Hold out whole groups: a share of each class's own, or of all if groups span classes."""
-    if data.group_gap:
-        raise InputError(
-            f"{data.group_gap} has no group, and split.kind=groups needs one for every image: "
-            "fill it in"
-        )
+    _require_no_gap(data, "groups")
     if data.groups is None:
         raise InputError(
             "split.kind=groups needs a group for every image: use class/group/image folders, "

@@ -64,11 +64,12 @@ class AttnHybridNet(ClassifierMixin, BaseEstimator):
     array([0, 1, 2])
     """
 
-    patch_size: int = 7
+    patch_size: int | Sequence[int] = 7
     n_filters: Sequence[int] = (8, 8)
-    block_size: int = 7
+    block_size: int | Sequence[int] = 7
     overlap: float = 0.5
     _: KW_ONLY
+    stride: int | Sequence[int] = 1
     blocks: int | None = None
     pyramid: Sequence[int] | None = None
     cell_components: int | None = None

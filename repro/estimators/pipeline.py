@@ -124,6 +124,7 @@ class Pipeline(Estimator):
         """Arrays that do not fit together fail here, by a trial prediction, and not later."""
         self.check(shape)
         self.network.restore(below(arrays, "network"), shape)
+        self.parts.follow_network()
         self.head.restore(below(arrays, "head"), shape)
         features = self.network.features(np.zeros((1, *shape), np.uint8))
         if "train" in arrays:  # in format 1

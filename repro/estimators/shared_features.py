@@ -45,13 +45,8 @@ class SharedFeatures:
     ) -> None:
         self.balanced = balanced
         self.shape, self.network = shape, build_network(network, shape, random_state)
-        tokens = self.network.tokens(shape)
-        context = {"random_state": random_state} | ({"token_length": tokens[1]} if tokens else {})
-        self.heads: dict[str, Head] = {}
-        for key, settings in heads.items():
-            built = build("classifier", settings, **context)
-            self.heads[key] = built if isinstance(built, Head) else ForeignHead(built)
-            self.heads[key].check(self.network, shape)
+        self._head_settings, self._random_state = heads, random_state
+        self._build_heads()
         self.direct = self.network.has_direct_gram(shape)
         self.train: np.ndarray | None = None  # kept if a head works on inner products
         self.n_features: int | None = None
@@ -59,6 +54,21 @@ class SharedFeatures:
         self.cpu_seconds: dict[str, float] = defaultdict(float)  # by key
         self._by_gram: list[str] = []
         self.train_features: Any = None
+
+    def _build_heads(self) -> None:
+        self._tokens, context = self.network.tokens(self.shape), {}
+        if self._tokens:
+            context["token_length"] = self._tokens[1]
+        self.heads: dict[str, Head] = {}
+        for key, settings in self._head_settings.items():
+            built = build("classifier", settings, random_state=self._random_state, **context)
+            self.heads[key] = built if isinstance(built, Head) else ForeignHead(built)
+            self.heads[key].check(self.network, self.shape)
+
+    def follow_network(self) -> None:
+        """Once it is fitted: a learner that gave fewer filters has shortened the tokens."""
+        if self.network.tokens(self.shape) != self._tokens:
+            self._build_heads()
 
     def memory(self, task: Task) -> Needs:
         network, shape, n_train, n_test = self.network, self.shape, task.n_train, task.n_test
@@ -169,6 +179,7 @@ class SharedFeatures:
         """Returns the scores of `first`: test images that share the training Gram matrix's pass."""
         with self._timed(self.heads, "fit"):
             self.network.fit(train, labels)
+        self.follow_network()
         (by_gram, explicit), network = self._routes(len(train)), self.network
         features: Any = None
         self.n_features = self.network.n_features(self.shape)

@@ -6,12 +6,12 @@ from typing import Any, Self
 
 import numpy as np
 
+from repro.data.folds import stratified_folds
 from repro.data.images import resize
 from repro.estimators.base import Estimator, Needs, Task, largest
 from repro.estimators.shared_features import SharedFeatures
 from repro.features.gram import Gram
 from repro.heads.base import Head
-from repro.heads.folds import stratified_folds
 from repro.support.accuracy import class_weights
 from repro.support.components import Settings
 from repro.support.errors import InputError, require_integer
@@ -49,7 +49,8 @@ class Tuned(Estimator):
             for kind, head in candidate.heads.items():
                 if not head.uses_gram(1, candidate.direct):
                     raise InputError(
-                        f"search.classifiers.{kind} is not allowed: use nearest, ridge or svm"
+                        f"search.classifiers.{kind} is not allowed: use ridge, svm, or nearest "
+                        "with a metric other than chi2"
                     )
 
     def memory(self, task: Task) -> Needs:

@@ -9,11 +9,9 @@ from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from typing import Any, Protocol
 
-import numpy as np
-
 from repro.experiment.code import code_version
 from repro.experiment.store import Outcome
-from repro.experiment.trial import Job, run_job
+from repro.experiment.trial import Images, Job, run_job
 from repro.support.components import Settings
 from repro.support.errors import InputError, require_integer, unknown
 from repro.support.process import environment_with
@@ -23,12 +21,12 @@ Outcomes = Iterator[dict[str, Outcome]]
 
 
 class Executor(Protocol):
-    def run(self, jobs: list[Job], images: np.ndarray, held: int) -> Outcomes:
-        """Each job's outcomes as it ends. No job starts unless all fit beside `held` bytes."""
+    def run(self, jobs: list[Job], images: Images) -> Outcomes:
+        """Each job's outcomes as it ends. No job starts unless all fit."""
 
 
-def _checked(jobs: list[Job], images: np.ndarray, held: int, limits: Limits) -> list[Limits]:
-    return [job.limits(images, held, limits) for job in jobs]
+def _checked(jobs: list[Job], images: Images, limits: Limits) -> list[Limits]:
+    return [job.limits(images, limits) for job in jobs]
 
 
 class Local:
@@ -37,8 +35,8 @@ class Local:
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
 
-    def run(self, jobs: list[Job], images: np.ndarray, held: int) -> Outcomes:
-        for job, limits in zip(jobs, _checked(jobs, images, held, self.limits), strict=True):
+    def run(self, jobs: list[Job], images: Images) -> Outcomes:
+        for job, limits in zip(jobs, _checked(jobs, images, self.limits), strict=True):
             yield run_job(job, images, limits)
 
 
@@ -48,12 +46,14 @@ class Cluster:
     def __init__(self, client: Any, per_job: Limits) -> None:
         self.client, self.per_job = client, per_job
 
-    def run(self, jobs: list[Job], images: np.ndarray, held: int) -> Outcomes:
+    def run(self, jobs: list[Job], images: Images) -> Outcomes:
         from distributed import as_completed
 
-        limits = _checked(jobs, images, held, self.per_job)
+        limits = _checked(jobs, images, self.per_job)
         with warnings.catch_warnings(action="ignore"):  # Dask warns of any large argument
-            shared = self.client.submit(np.asarray, images, pure=False)
+            is_harmed = any(any(job.conditions) for job in jobs)
+            sent = images.views, images.originals if is_harmed else images.originals[:0]
+            shared = self.client.submit(Images, *sent, pure=False)
             futures = [
                 self.client.submit(_run_remotely, job, shared, own, code_version(), pure=False)
                 for job, own in zip(jobs, limits, strict=True)
@@ -62,7 +62,7 @@ class Cluster:
             yield future.result()
 
 
-def _run_remotely(job: Job, images: np.ndarray, limits: Limits, version: str) -> dict[str, Outcome]:
+def _run_remotely(job: Job, images: Images, limits: Limits, version: str) -> dict[str, Outcome]:
     if version != code_version():
         raise InputError(
             "a Dask worker has another version of repro: install the same one everywhere"

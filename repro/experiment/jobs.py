@@ -53,7 +53,7 @@ def _groups(trial: Trial, data: Dataset) -> Any:
 def compute(
     trials: list[Trial], data: Dataset, dirs: DataDirs, limits: resources.Limits, executor: Any
 ) -> Iterator[tuple[str, Outcome]]:
-    from repro.experiment.trial import Job
+    from repro.experiment.trial import Images, Job
 
     with resources.limited(limits), measuring() as usage:
         images = apply_views(trials[0].cell.settings["views"], data.images, dirs.cache_dir)
@@ -74,5 +74,5 @@ def compute(
         )
         for first, *others in groups
     ]
-    for outcomes in executor.run(jobs, images, max(images.nbytes, data.images.nbytes)):
+    for outcomes in executor.run(jobs, Images(images, data.images)):
         yield from outcomes.items()

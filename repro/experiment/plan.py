@@ -8,7 +8,7 @@ import numpy as np
 
 from repro.data.dataset import Dataset
 from repro.data.sources import DataDirs
-from repro.data.splits import Split, kept_together, kind_of, make_split
+from repro.data.splits import Split, kept_together, make_splits
 from repro.experiment.code import cell_modules
 from repro.experiment.table import Cell
 from repro.support.components import has_head
@@ -24,26 +24,28 @@ class Trial:
     split_id: str
     random_state: int
     key: str
-    features_key: str  # equal for trials that differ in their head alone
+    features_key: (
+        str  # equal for trials that differ only in their head and in the harm to test images
+    )
 
 
 def plan_trials(cell: Cell, data: Dataset, seed: int, trials: int, dirs: DataDirs) -> list[Trial]:
-    """A fixed split has one trial, however many are asked for."""
     method: dict[str, Any] = {
         part: value for part, value in cell.portable.items() if part not in ("dataset", "split")
     }
     head = method.pop("classifier") if has_head(cell.settings) else None
+    harm = [method.pop("test")] if "test" in method else []
     if (together := kept_together(cell.settings["split"], data)) is not None:
         method["groups"] = digest(list(map(str, together)))
     method["balanced"] = data.balanced
     code = digest(cell_modules(cell.settings))
     planned = []
-    for number in range(1 if kind_of(cell.settings["split"], data) == "fixed" else trials):
-        split = make_split(cell.settings["split"], data, seed, number, dirs.data_dir)
+    splits = make_splits(cell.settings["split"], data, seed, trials, dirs.data_dir)
+    for number, split in enumerate(splits):
         state = trial_state(seed, number)
         name = split_id(split, data)
         shared = digest([data.fingerprint, name, method, state])
-        key = digest([shared, head, code])[:32]
+        key = digest([shared, head, code, *harm])[:32]
         planned.append(Trial(cell, number, split, name, state, key, shared))
     return planned
 

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from tqdm import tqdm
 
 from repro.data.dataset import Dataset
-from repro.data.loading import load_dataset
+from repro.data.loading import read_dataset
 from repro.data.sources import DataDirs
 from repro.experiment.code import is_reusable
 from repro.experiment.jobs import compute, grouped, unavailable
@@ -80,7 +80,7 @@ class _Run:
         self.bar.total -= len(cells) * count
         try:
             with resources.limited(self.limits):
-                data = load_dataset(cells[0].settings["dataset"], self.dirs)
+                data = read_dataset(cells[0].settings["dataset"], self.dirs)
         except UnavailableError as error:
             self.needs.update({cell.place: str(error) for cell in cells})
             return

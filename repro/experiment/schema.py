@@ -10,7 +10,7 @@ from repro.support.components import Settings
 from repro.support.errors import InputError, unknown
 from repro.support.schema import Count, Number, Schema, Switch, keys_like, one_of, use
 
-PARTS = ("dataset", "views", "split", "network", "classifier")
+PARTS = ("dataset", "views", "split", "network", "classifier", "test")
 ROW_SWITCHES = ("outside_data", "on_request")
 METRICS = {"accuracy": "accuracy", "balanced_accuracy": "balanced accuracy", "macro_f1": "macro F1"}
 
@@ -30,6 +30,7 @@ class Parts(Schema):
     split: Annotated[dict[Any, Any], keys_like("kind")] = {}
     network: Component = {}
     classifier: Component = {}
+    test: Component = {}
 
 
 class Column(Parts):
@@ -107,6 +108,7 @@ class Latex(Schema):
     notes: Switch = True
     claims: Switch = True
     published: Switch = True
+    math: Switch = False
 
 
 class Display(Schema):

@@ -9,7 +9,7 @@ from repro.experiment.schema import PARTS, check_table
 from repro.support.components import Settings, is_estimator
 from repro.support.errors import InputError, unknown
 from repro.support.files import file_digest
-from repro.support.names import NO_NETWORK
+from repro.support.names import NO_HARM, NO_NETWORK
 
 # These say where data lies or what computes it, not what is computed.
 PLACE_KEYS = {
@@ -24,7 +24,7 @@ UNSET = "???"  # how Hydra marks a value that the user must give
 class Cell:
     row: str
     column: str
-    settings: Settings  # one entry for each of PARTS; "search" may stand for the last two
+    settings: Settings  # an entry for each of PARTS, but "test" only if it harms; or a "search"
 
     @property
     def place(self) -> Place:
@@ -125,8 +125,11 @@ class Table:
         is_inherited = "classifier" in row and {"network", "transformer"}.isdisjoint(row | column)
         if is_estimator(settings["classifier"]) and (is_inherited or not is_named):
             settings["network"] = NO_NETWORK  # the table's shared settings were meant for others
+        if not settings["test"] or settings["test"].get("name") == NO_HARM:
+            del settings["test"]
         if "search" in row:
-            return {part: settings[part] for part in PARTS[:3]} | {"search": row["search"]}
+            del settings["network"], settings["classifier"]
+            return settings | {"search": row["search"]}
         if row.get("diagnostics"):
             settings["diagnostics"] = row["diagnostics"]
         return settings

@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,17 +15,31 @@ from repro.experiment.environment import environment
 from repro.experiment.store import Outcome
 from repro.experiment.usage import Usage, measuring
 from repro.support import resources
-from repro.support.components import Settings, has_head
+from repro.support.components import Settings, has_head, has_target
 from repro.support.errors import InputError
+from repro.support.files import digest
 from repro.support.state import Shape
 from repro.support.validation import shape_of
+from repro.views.apply import apply_views
+from repro.views.harm import harmed
 
 Fields = dict[str, Any]  # of an `Outcome`
 
 
+class Images(NamedTuple):
+    """All images of a data set."""
+
+    views: np.ndarray
+    originals: np.ndarray  # which a `test` harms
+
+    @property
+    def nbytes(self) -> int:
+        return max(self.views.nbytes, self.originals.nbytes)
+
+
 @dataclass(frozen=True)
 class Job:
-    """Trials that are computed together. They differ in their heads alone."""
+    """Trials that share a fit. They differ only in their heads, and in the test images' harm."""
 
     trials: dict[str, Settings]  # the cell's settings, by the key of the trial
     labels: np.ndarray  # of the training images; a job is never told the test labels
@@ -36,70 +50,122 @@ class Job:
     balanced: bool = False  # whether the classes are weighed so that each counts alike
     views: Usage = field(default_factory=Usage)  # what making the views of all images took
 
+    @property
+    def _first(self) -> Settings:
+        return next(iter(self.trials.values()))
+
+    @property
+    def conditions(self) -> list[Settings | None]:
+        """The distinct harms. None leaves the test images as they are."""
+        harms = (settings.get("test") for settings in self.trials.values())
+        return list({digest(harm): harm for harm in harms}.values())
+
     def build(self, shape: Shape) -> SharedFeatures | Estimator:
-        first = next(iter(self.trials.values()))
+        first = self._first
         if has_head(first):
-            heads = {key: settings["classifier"] for key, settings in self.trials.items()}
+            heads = {_head_key(own): own["classifier"] for own in self.trials.values()}
             return SharedFeatures(first["network"], heads, shape, self.random_state, self.balanced)
         if "diagnostics" in first:
             raise InputError("diagnostics need a network under a head: remove them from this row")
         return build_estimator(first, shape, self.random_state, self.balanced)
 
-    def limits(self, images: np.ndarray, held: int, limits: resources.Limits) -> resources.Limits:
-        """What it may use beside `held` bytes of images. It is refused if it cannot fit."""
-        task = Task(shape_of(images), len(self.train), len(self.test), int(self.labels.max()) + 1)
+    def limits(self, images: Images, limits: resources.Limits) -> resources.Limits:
+        """What it may use beside the images. It is refused if it cannot fit."""
+        n_test, n_harms = len(self.test), len(list(filter(None, self.conditions)))
+        for harm in filter(None, self.conditions):  # so that bad settings fail before any work
+            harmed(harm, images.originals[self.test[:2]], 0)
+        sizes = len(self.train), n_test * len(self.conditions), int(self.labels.max()) + 1
+        task = Task(shape_of(images.views), *sizes)
+        held = images.nbytes + images.nbytes // len(images.views) * n_test * n_harms
         return working_limits(self.build(task.shape).memory, task, held, limits)
 
+    def test_views(self, images: Images) -> np.ndarray:
+        """Of the test images under each condition in turn."""
+        return np.concatenate([self._under(harm, images) for harm in self.conditions])
 
-def run_job(job: Job, images: np.ndarray, limits: resources.Limits) -> dict[str, Outcome]:
+    def _under(self, harm: Settings | None, images: Images) -> np.ndarray:
+        if harm is None:
+            return images.views[self.test]
+        views, test = (
+            self._first["views"],
+            harmed(harm, images.originals[self.test], self.random_state),
+        )
+        if not has_target(views):
+            return apply_views(views, test)
+        every = images.originals.copy()  # a user's view may compare images, so it gets them all
+        every[self.test] = test
+        return apply_views(views, every)[self.test]
+
+    def rows_of(self, key: str) -> slice:
+        """Where a trial's images lie among the `test_views`."""
+        start = self.conditions.index(self.trials[key].get("test")) * len(self.test)
+        return slice(start, start + len(self.test))
+
+
+def _head_key(settings: Settings) -> str:
+    return digest(settings["classifier"])
+
+
+def run_job(job: Job, images: Images, limits: resources.Limits) -> dict[str, Outcome]:
     """In `seconds`, the job's time is divided equally among its trials."""
     start = time.perf_counter()
     with resources.limited(limits), measuring() as usage:
-        built, train, test = job.build(shape_of(images)), images[job.train], images[job.test]
+        built = job.build(shape_of(images.views))
+        train, test = images.views[job.train], job.test_views(images)
         if isinstance(built, SharedFeatures):
             results = _together(job, built, train, test)
         else:
-            results = dict.fromkeys(job.trials, _alone(job, built, train, test))
-    seconds = round((time.perf_counter() - start) / len(results), 3)
+            results = _alone(job, built, train, test)
     shared: Fields = {
-        "seconds": seconds,
+        "seconds": round((time.perf_counter() - start) / len(results), 3),
         "peak_gb": round(max(usage.peak_gb, job.views.peak_gb), 3),
         "environment": environment(limits.threads),
     }
     for fields in results.values():
-        own = fields.get("cpu_seconds", usage.cpu_seconds)
-        fields["cpu_seconds"] = round(own + job.views.cpu_seconds, 3)
+        fields |= _times_of_one_condition(job, {"cpu_seconds": usage.cpu_seconds} | fields)
     return {key: Outcome(**fields, **shared) for key, fields in results.items()}
+
+
+def _times_of_one_condition(job: Job, fields: Fields) -> Fields:
+    fit, every_test = fields["fit_seconds"], fields["test_seconds"]
+    test = every_test / len(job.conditions)
+    cpu = fields["cpu_seconds"] * (fit + test) / (fit + every_test) + job.views.cpu_seconds
+    times = {"fit_seconds": fit, "test_seconds": test, "cpu_seconds": cpu}
+    return {name: round(seconds, 3) for name, seconds in times.items()}
 
 
 def _together(
     job: Job, shared: SharedFeatures, train: np.ndarray, test: np.ndarray
 ) -> dict[str, Fields]:
-    predicted = shared.fit_predict(train, job.labels, job.groups, test)
-    return {
-        key: {
-            "predictions": predicted[key].tolist(),
-            "choices": getattr(shared.heads[key], "choices_", {}),
-            "fit_seconds": round(shared.seconds[key, "fit"], 3),
-            "test_seconds": round(shared.seconds[key, "test"], 3),
-            "cpu_seconds": shared.cpu_seconds[key],
+    predicted, results = shared.fit_predict(train, job.labels, job.groups, test), {}
+    for key, settings in job.trials.items():
+        head, rows = _head_key(settings), job.rows_of(key)
+        results[key] = {
+            "predictions": predicted[head][rows].tolist(),
+            "choices": getattr(shared.heads[head], "choices_", {}),
+            "fit_seconds": shared.seconds[head, "fit"],
+            "test_seconds": shared.seconds[head, "test"],
+            "cpu_seconds": shared.cpu_seconds[head],
             "n_features": shared.n_features,
             "geometry": shared.network.geometry(shared.shape),
-            "diagnostics": diagnose(settings.get("diagnostics"), shared, key, test),
+            "diagnostics": diagnose(settings.get("diagnostics"), shared, head, test[rows]),
         }
-        for key, settings in job.trials.items()
-    }
+    return results
 
 
-def _alone(job: Job, estimator: Estimator, train: np.ndarray, test: np.ndarray) -> Fields:
+def _alone(
+    job: Job, estimator: Estimator, train: np.ndarray, test: np.ndarray
+) -> dict[str, Fields]:
     start = time.perf_counter()
     estimator.fit_trial(train, job.labels, job.groups)
-    fitted = time.perf_counter()
-    return {
-        "predictions": estimator.predict(test).tolist(),
+    fitted, predicted = time.perf_counter(), estimator.predict(test)
+    shared = {
         "choices": getattr(estimator, "choices_", {}),
-        "fit_seconds": round(fitted - start, 3),
-        "test_seconds": round(time.perf_counter() - fitted, 3),
+        "fit_seconds": fitted - start,
+        "test_seconds": time.perf_counter() - fitted,
         "n_features": estimator.n_features(),
         "geometry": estimator.geometry(),
+    }
+    return {
+        key: shared | {"predictions": predicted[job.rows_of(key)].tolist()} for key in job.trials
     }

@@ -12,20 +12,24 @@ Estimator = TypeVar("Estimator", bound=type)
 PARAMETERS = {
     "learner": """{"pca", "tensor", "lda", "random", "cca", "dca"}, callable, or a list of them
         A callable ``learner(patches, n_filters)`` is called for each layer and view, and returns
-        one filter a row. ``patches`` offers ``sample(n)``, ``covariance``, ``class_means`` and
-        ``rng``. A list gives parallel branches, whose deeper layers learn from the maps of all.""",
+        up to `n_filters` filters, one a row, or ``(filters, bias)``. ``patches`` offers
+        ``sample(n)``, ``covariance``, ``class_means``, ``raw`` and ``rng``. A list gives parallel
+        branches, whose deeper layers learn from the maps of all.""",
     "pooling": """{"histogram", "entropy", "surprisal"}, callable or object
         What a code with the share p of a block is worth: p times the number of codes, −p·log₂p,
         −log p, or any elementwise f(p). A code that does not occur is worth 0. Any other function
         gets one image's shares, (blocks, codes), and returns the same shape. An object's
         ``pool(responses)`` replaces hashing too: it gets the last layer's responses, of shape
-        (n, maps, filters, height, width), and returns (n, features).""",
-    "patch_size": """int
-        The side k of every filter; odd.""",
+        (n, maps, filters, height, width), and returns (n, features). If it has a
+        ``fit(responses, y)``, that first gets the training images' responses.""",
+    "patch_size": """int or sequence of int
+        The side k of the filters, even or odd: one for all layers, or one a layer.""",
+    "stride": """int or sequence of int
+        A layer keeps every so-manyth row and column of its responses, from the first.""",
     "n_filters": """sequence of int
         One count a layer. The last layer is hashed, and has at most 16.""",
-    "block_size": """int
-        The side of a pooled block, in pixels.""",
+    "block_size": """int or (int, int)
+        The side of a pooled block, or its height and width, in pixels of the last layer's maps.""",
     "blocks": """int
         The number of blocks along each side of the image. If given, it decides their size in
         place of `block_size`.""",
@@ -36,8 +40,11 @@ PARAMETERS = {
         views, or each view's number of channels. None is one view; for "cca" and "dca" it is one
         view a channel.""",
     "between": """callable
-        A step between layers, such as ``np.abs``. It gets maps of shape (m, height, width),
-        treats each on its own, and returns the same shape.""",
+        A step between layers, such as ``np.abs`` or max pooling. It gets maps of shape
+        (m, height, width), treats each on its own, and returns m maps of any one size.""",
+    "joint_maps": """bool
+        Whether a deeper layer's filters span all maps of the layer before, as in an ordinary
+        convolutional network. Otherwise each map is filtered on its own, as in PCANet.""",
     "pyramid": """sequence of int
         Cells a side at each level, such as (4, 2, 1). A cell takes the largest count among its
         blocks, and cells replace blocks in the features.""",

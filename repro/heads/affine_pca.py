@@ -8,8 +8,8 @@ import numpy as np
 from scipy import linalg
 from sklearn.utils import check_array
 
+from repro.data.folds import stratified_folds
 from repro.heads.base import Head
-from repro.heads.folds import stratified_folds
 from repro.support.errors import require_integer
 
 MOST_COMPONENTS = 200  # that cross-validation tries

@@ -7,10 +7,10 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from repro.data.folds import stratified_folds
 from repro.features.base import Network
 from repro.features.gram import Gram
 from repro.heads.calibration import HeldOut, judgeable
-from repro.heads.folds import stratified_folds
 from repro.support.errors import InputError
 from repro.support.state import Shape, Stateful
 from repro.support.validation import group_numbers
@@ -49,8 +49,8 @@ class Head(Scorer):
     """
 
     needs_train_gram: ClassVar[bool] = True  # or only the test images' products and the squares
-    needs_test_squares: ClassVar[bool] = False  # in the `Gram` that `scores_gram` gets
-    predicts_nearest_label: ClassVar[bool] = False  # which a network can find without scores
+    needs_test_squares = False  # in the `Gram` that `scores_gram` gets
+    predicts_nearest_label = False  # which a network can find without scores
     fits_compact_features: ClassVar[bool] = False  # `fit` takes `Network.compact_features`
 
     def check(self, network: Network, shape: Shape) -> None:

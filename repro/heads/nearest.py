@@ -1,49 +1,89 @@
-"""The nearest neighbour, from inner products."""
+"""The nearest neighbour: from inner products or, for χ², from the features."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 
 from repro.features.gram import Gram
 from repro.heads.base import Combined, Contributions, Head, Products
+from repro.kernels.chi2 import chi2_distances
+from repro.support.errors import InputError, unknown
 from repro.support.resources import slices
 
 ROWS_AT_ONCE = 64
+DISTANCES = {"euclidean": "squared distance", "cosine": "cosine distance", "chi2": "χ² distance"}
 
 
 @dataclass
 class NearestNeighbour(Head):
-    """Euclidean 1-NN. A tie goes to the first training sample.
+    """1-NN. A tie goes to the first training sample.
 
-    A class scores minus how much farther, in squared distance, its nearest sample is than the
-    nearest of all. So the predicted class scores 0.
+    A class scores minus how much farther its nearest sample is than the nearest of all. So the
+    predicted class scores 0.
+
+    Parameters
+    ----------
+    metric : {"euclidean", "cosine", "chi2"}
+        The distance: Σ (a − b)², one less the cosine, or Σ (a − b)² / (a + b).
     """
 
-    storable, stored = True, ("classes", "labels", "squares")
-    scores_are = "minus the squared distance beyond the nearest image's"
-    needs_train_gram, predicts_nearest_label = False, True
+    metric: str = "euclidean"
+
+    storable, stored = True, ("classes", "labels", "squares", "train")
+    needs_train_gram = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.metric, str) or self.metric not in DISTANCES:
+            raise unknown("classifier.metric", self.metric, DISTANCES)
+        self.scores_are = f"minus the {DISTANCES[self.metric]} beyond the nearest image's"
+        self.predicts_nearest_label = self.metric == "euclidean"
+        self.needs_test_squares = self.metric == "cosine"
 
     def uses_gram(self, n_train: int, is_direct: bool) -> bool:
-        return True
+        return self.metric != "chi2"
 
     def fit_bytes(self, n: int, n_features: int, n_classes: int, dense: bool) -> float:
-        return 16.0 * ROWS_AT_ONCE * n
+        if self.metric != "chi2":
+            return 16.0 * ROWS_AT_ONCE * n
+        # Three sparse copies of the features, and a batch's distances.
+        return 24.0 * n * (n_features * (1 if dense else 0.25) + 2048)
+
+    def fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
+        self.labels_, self.train_, self.classes_ = y, _histograms(X), np.unique(y)
+        return self
 
     def fit_gram(self, gram: Gram, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         self.labels_, self.squares_, self.classes_ = y, gram.squares, np.unique(y)
         return self
 
+    def scores(self, X: Any) -> np.ndarray:
+        distances = chi2_distances(_histograms(X), self.train_)
+        return self._scores(len(distances), lambda rows: -distances[rows])
+
     def scores_gram(self, gram: Gram) -> np.ndarray:
+        squares = np.ones(len(gram.test)) if gram.test_squares is None else gram.test_squares
+        return self._scores(len(squares), lambda r: self._nearness(gram.test[r], squares[r, None]))
+
+    def _nearness(self, products: np.ndarray, squares: Any) -> np.ndarray:
+        """Minus the distance, but for a term that is the same for all training samples."""
+        if self.metric == "euclidean":
+            return 2 * products - self.squares_
+        lengths = np.sqrt(squares * self.squares_)
+        return products / np.where(lengths > 0, lengths, 1)
+
+    def _scores(self, n: int, nearness_of: Callable[[slice], np.ndarray]) -> np.ndarray:
         columns = np.searchsorted(self.classes_, self.labels_)
         by_class = np.argsort(columns, kind="stable")
         starts = np.searchsorted(columns[by_class], np.arange(len(self.classes_)))
-        scores = np.empty((len(gram.test), len(starts)))
-        for rows in slices(len(scores), ROWS_AT_ONCE):
-            nearness = gram.test[rows] - self.squares_ / 2
+        scores = np.empty((n, len(starts)))
+        for rows in slices(n, ROWS_AT_ONCE):
+            nearness = nearness_of(rows)
             best = np.maximum.reduceat(nearness[:, by_class], starts, axis=1)
             # Only the class of the first nearest sample gets 0, even on a tie.
-            beyond = np.minimum(2 * (best - best.max(axis=1, keepdims=True)), -np.finfo(float).tiny)
+            beyond = np.minimum(best - best.max(axis=1, keepdims=True), -np.finfo(float).tiny)
             beyond[np.arange(len(best)), columns[nearness.argmax(axis=1)]] = 0
             scores[rows] = beyond
         return scores
@@ -52,6 +92,21 @@ class NearestNeighbour(Head):
         self, x: np.ndarray, column: int, combined: Combined, products: Products
     ) -> Contributions:
         """What the sample has in common with the class's nearest training sample."""
-        nearness = products() - self.squares_ / 2
+        if self.metric == "chi2":
+            return None
+        nearness = self._nearness(products(), x @ x)
         nearest = np.where(self.labels_ == self.classes_[column], nearness, -np.inf).argmax()
-        return x * combined(np.eye(1, len(nearness), int(nearest))[0]), None
+        shared = x * combined(np.eye(1, len(nearness), int(nearest))[0])
+        if self.metric == "cosine":
+            shared /= np.sqrt(x @ x * self.squares_[nearest]) or 1
+        return shared, None
+
+
+def _histograms(X: Any) -> sparse.csr_array:
+    features = sparse.csr_array(X if sparse.issparse(X) else X.reshape(len(X), -1), dtype="f4")
+    if not (np.isfinite(features.data) & (features.data >= 0)).all():
+        raise InputError(
+            "classifier.metric=chi2 compares histograms, but some features are negative or not "
+            "finite: use metric=cosine"
+        )
+    return features

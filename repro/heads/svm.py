@@ -11,9 +11,9 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array
 from sklearn.utils.extmath import row_norms
 
+from repro.data.folds import stratified_folds, stratified_subsample
 from repro.features.gram import Gram
 from repro.heads.base import DualHead
-from repro.heads.folds import stratified_folds, stratified_subsample
 from repro.kernels.scaled_counts import ScaledCounts
 from repro.kernels.svm import solve, solver_bytes
 from repro.support.errors import InputError, require_positive

@@ -9,12 +9,14 @@ The instruction multiplies unsigned bytes by signed ones, so training images' le
 
 from dataclasses import dataclass
 from functools import lru_cache
+from math import prod
 from typing import Any
 
 import numpy as np
 
 from repro.kernels import checks
 from repro.kernels.byte_rows import DENSE_BINS, LEVELS, fill_dense, fill_sparse
+from repro.kernels.checks import Size
 from repro.kernels.compiler import inline, keep_small, kernel
 from repro.kernels.simd import (
     LANES,
@@ -57,11 +59,9 @@ class Levels:
     most_blocks: int  # whose products can be added in 32 bits
 
     @classmethod
-    def of(cls, values: np.ndarray, side: int, bins: int) -> "Levels | None":
+    def of(cls, values: np.ndarray, area: int, bins: int) -> "Levels | None":
         """None if this processor, or features like these, cannot be multiplied as bytes."""
-        values = checks.count_values(values, checks.integer("a block's side", side, 1)).astype(
-            float
-        )
+        values = checks.count_values(values, area).astype(float)
         small = bins <= MOST_BINS and len(values) <= LEVELS
         if not (HAS_BYTE_PRODUCTS and small and values.min() >= 0 and 0 < values.max() < np.inf):
             return None
@@ -71,8 +71,8 @@ class Levels:
         tables = np.zeros((2, LEVELS), np.uint8)
         tables[:, : len(values)] = levels, np.ceil(ERROR_UNITS * abs(values / step - levels))
         # Each of a block's pixels adds level² / count to its squared length.
-        largest = side * side * (tables[:, 1:].astype(float) ** 2 / np.arange(1, LEVELS)).max()
-        return cls(step, tables, int((2**31 - 1) // max(largest, 255 * side * side)))
+        largest = area * (tables[:, 1:].astype(float) ** 2 / np.arange(1, LEVELS)).max()
+        return cls(step, tables, int((2**31 - 1) // max(largest, 255 * area)))
 
     @property
     def exact(self) -> bool:
@@ -95,7 +95,7 @@ def byte_gram(
     n_train: int,
     first_row: int,
     corners: np.ndarray,
-    side: int,
+    size: Size,
     bins: int,
     values: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -104,8 +104,8 @@ def byte_gram(
 
     Products above the diagonal may be wrong.
     """
-    codes, corners, side, bins = checks.blocks(codes, corners, side, bins)
-    n, levels = codes.shape[1], Levels.of(values, side, bins)
+    codes, corners, size, bins = checks.blocks(codes, corners, size, bins)
+    n, levels = codes.shape[1], Levels.of(values, prod(size), bins)
     n_train = checks.integer("n_train", n_train, 1, n)
     first_row = checks.integer("first_row", first_row, 0, n)
     if levels is None or len(codes) * len(corners) > levels.most_blocks:
@@ -113,7 +113,7 @@ def byte_gram(
     out = zeros(np.int32, n - first_row + ROWS, whole_vectors(n_train, TILE))
     totals = zeros(np.int32, n, 3, LANES)
     multiply = _dense if bins <= DENSE_BINS and codes.shape[3] >= 4 else _sparse
-    multiply(codes, n_train, first_row, corners, side, bins, levels.tables, out, totals)
+    multiply(codes, n_train, first_row, corners, size, bins, levels.tables, out, totals)
     # Sums may wrap around in 32 bits on the way; what they end at fits.
     sums, squares, errors = totals.sum(axis=2, dtype=np.int32).T
     products = out[: n - first_row, :n_train]
@@ -131,7 +131,7 @@ def _dense(
     n_train: int,
     first_row: int,
     corners: Any,
-    side: int,
+    size: Size,
     bins: int,
     tables: Any,
     out: Any,
@@ -144,7 +144,7 @@ def _dense(
     for one_map in codes:
         for first in range(0, len(corners), DENSE_BLOCKS):
             some = corners[first : first + DENSE_BLOCKS]
-            fill_dense(one_map, some, side, tables, strip, rows, totals)
+            fill_dense(one_map, some, size, tables, strip, rows, totals)
             used = table[: len(some) * DENSE_BINS // 4]
             views = rows, rows.view(np.uint32), used, used.view(np.uint8)
             _multiply_dense(*views, n, n_train, first_row, out)
@@ -155,7 +155,7 @@ def _sparse(
     n_train: int,
     first_row: int,
     corners: Any,
-    side: int,
+    size: Size,
     bins: int,
     tables: Any,
     out: Any,
@@ -163,13 +163,13 @@ def _sparse(
 ) -> None:
     n, bins = codes.shape[1], whole_vectors(bins, BYTE_LANES)
     at_once = SPARSE_BINS // bins
-    room = n * whole_vectors(at_once * min(bins, side * side), 4) + BYTE_LANES
+    room = n * whole_vectors(at_once * min(bins, prod(size)), 4) + BYTE_LANES
     rows = np.empty(room, np.uint8), np.empty(room, np.uint16), np.zeros(n + 1, np.int64)
     counts, table = zeros(np.uint8, at_once, bins), zeros(np.uint8, at_once * bins, TILE)
     for one_map in codes:
         for first in range(0, len(corners), at_once):
             some = corners[first : first + at_once]
-            fill_sparse(one_map, some, side, tables, counts, rows, totals)
+            fill_sparse(one_map, some, size, tables, counts, rows, totals)
             _multiply_sparse(rows, table[: len(some) * bins], n_train, first_row, out)
 
 

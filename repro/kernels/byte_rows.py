@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
+from repro.kernels.checks import Size
 from repro.kernels.compiler import inline, keep_small, kernel
 from repro.kernels.simd import LANES, item, load, nonzero_bits, prefetch, splat, splat_rows, store
 from repro.kernels.simd_bytes import (
@@ -47,11 +48,11 @@ def _weigh(counts: Any, start: int, stop: int, tables: Any, totals: Any, i: int)
 
 @kernel
 def fill_dense(
-    codes: Any, corners: Any, side: int, tables: Any, strip: Any, rows: Any, totals: Any
+    codes: Any, corners: Any, size: Size, tables: Any, strip: Any, rows: Any, totals: Any
 ) -> None:
     """Sixteen levels a block, for codes (n, h, w).
 
-    Blocks in one row of the map share a `strip`: the histogram of each column of `side` pixels.
+    Blocks in one row of the map share a `strip`: the histogram of each column of their pixels.
     """
     n, h, w = codes.shape
     for i in range(n):
@@ -62,13 +63,13 @@ def fill_dense(
                 top = corner - corner % w
                 for left in range(0, w, 4):
                     x, columns = left if left + 4 <= w else w - 4, splat(NONE)
-                    for y in range(side):
+                    for y in range(size[0]):
                         pixels = load_lanes(codes, (i * h + y) * w + top + x, 4)
                         columns = columns + one_hot(pixels)
                     store(strip, x * DENSE_BINS, columns)
             first = (corner - top) * DENSE_BINS
             counts = load_lanes(strip, first, DENSE_BINS)
-            for x in range(1, side):
+            for x in range(1, size[1]):
                 counts = counts + load_lanes(strip, first + x * DENSE_BINS, DENSE_BINS)
             store(rows, at + block * DENSE_BINS, counts)
         stop = at + len(corners) * DENSE_BINS
@@ -101,7 +102,7 @@ _list_bins = _list_at_once if HAS_VBMI else _list_in_turn
 
 @kernel
 def fill_sparse(
-    codes: Any, corners: Any, side: int, tables: Any, counts: Any, rows: Any, totals: Any
+    codes: Any, corners: Any, size: Size, tables: Any, counts: Any, rows: Any, totals: Any
 ) -> None:
     """CSR arrays of levels, each row padded with zeros to a multiple of four entries.
 
@@ -111,12 +112,12 @@ def fill_sparse(
     (n, h, w), bins, (levels, slots, starts) = codes.shape, counts.shape[1], rows
     filled = np.int64(0)  # a literal would compile the parts below twice
     for i in range(n):
-        for y in range(side):  # a few blocks of many images are too scattered for the hardware
+        for y in range(size[0]):  # a few blocks of many images are too scattered for the hardware
             prefetch(codes, ((i + AHEAD) * h + y) * w + item(corners, 0))
             prefetch(codes, ((i + AHEAD) * h + y) * w + item(corners, len(corners) - 1))
         # Blocks take turns: neighbouring pixels often share a bin, and would wait for each other.
-        for y in range(side):
-            for x in range(side):
+        for y in range(size[0]):
+            for x in range(size[1]):
                 at = (i * h + y) * w + x
                 for block in range(len(corners)):
                     counts[np.uint64(block), item(codes, at + item(corners, block))] += ONE

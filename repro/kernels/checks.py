@@ -12,6 +12,8 @@ import numpy as np
 LARGEST_SIDE = 255  # of a block, so that a count fits in two bytes
 MOST_BINS = 2**16
 
+Size = tuple[int, int]  # of a block: its height and width
+
 
 def require(condition: Any, message: str) -> None:
     if not condition:
@@ -60,21 +62,23 @@ def output(name: str, value: Any, dtype: Any, *shape: int | None) -> np.ndarray:
 
 
 def blocks(
-    codes: Any, corners: Any, side: Any, bins: Any
-) -> tuple[np.ndarray, np.ndarray, int, int]:
+    codes: Any, corners: Any, size: Any, bins: Any
+) -> tuple[np.ndarray, np.ndarray, Size, int]:
     """Codes (any, any, h, w) below `bins`, and one or more blocks that lie inside a map."""
     bins = integer("the number of bins", bins, 1, MOST_BINS)
     codes = indices("codes", codes, bins, np.uint8 if bins <= 256 else np.uint16, *[None] * 4)
     h, w = codes.shape[2:]
-    side = integer("a block's side", side, 1, min(h, w, LARGEST_SIDE))
-    corners = indices("the blocks' corners", corners, (h - side + 1) * w, np.int64, None)
+    require(np.shape(size) == (2,), f"a block's size is {size!r}, not a height and a width")
+    tall = integer("a block's height", size[0], 1, min(h, LARGEST_SIDE))
+    wide = integer("a block's width", size[1], 1, min(w, LARGEST_SIDE))
+    corners = indices("the blocks' corners", corners, (h - tall + 1) * w, np.int64, None)
     require(len(corners), "there are no blocks")
-    require((corners % w).max() + side <= w, "a block reaches past the right edge of the map")
-    return codes, corners, side, bins
+    require((corners % w).max() + wide <= w, "a block reaches past the right edge of the map")
+    return codes, corners, (tall, wide), bins
 
 
-def count_values(values: Any, side: int) -> np.ndarray:
+def count_values(values: Any, area: int) -> np.ndarray:
     """What each count in a block is worth. An empty bin is never stored, so it is worth 0."""
-    values = array("the table of counts' values", values, np.float32, side * side + 1)
+    values = array("the table of counts' values", values, np.float32, area + 1)
     require(values[0] == 0, f"an empty bin must be worth 0, not {values[0]}")
     return values

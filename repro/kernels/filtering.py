@@ -1,8 +1,9 @@
 """Zero-padded, same-size correlation with a filter bank, and its fusion with hashing.
 
-Maps are float32 (n, channels, h, w) and weights (filters, channels, k, k). A response within
-1e-6·‖w‖₁·max|map| of zero counts as zero: on flat regions it is rounding noise, and codes would
-otherwise depend on the order of summation.
+Maps are float32 (n, channels, h, w) and weights (filters, channels, k, k). A filter of even size
+reaches one pixel further down and right than up and left. A response within 1e-6·‖w‖₁·max|map| of
+zero counts as zero: on flat regions it is rounding noise, and codes would otherwise depend on the
+order of summation.
 """
 
 from functools import lru_cache
@@ -57,8 +58,8 @@ def _checked(maps: Any, weights: Any, bias: Any) -> tuple[np.ndarray, np.ndarray
     weights = checks.array("weights", weights, float, None, maps.shape[1], None, None)
     k = weights.shape[2]
     checks.require(
-        weights.size and k % 2 and k == weights.shape[3],
-        f"weights have shape {weights.shape}, not (filters, channels, k, k) with an odd k",
+        weights.size and k == weights.shape[3],
+        f"weights have shape {weights.shape}, not (filters, channels, k, k)",
     )
     return maps, weights, checks.array("bias", bias, float, len(weights))
 

@@ -4,6 +4,7 @@ A few blocks at a time, each image's sparse histograms multiply a dense table of
 images' histograms, small enough to stay near the level-1 cache.
 """
 
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy import sparse
 
 from repro.kernels import checks
 from repro.kernels.byte_gram import byte_gram_bytes
+from repro.kernels.checks import Size
 from repro.kernels.compiler import inline, keep_small, kernel
 from repro.kernels.pooling import (
     AHEAD,
@@ -36,7 +38,7 @@ def map_gram(
     n_train: int,
     first_row: int,
     corners: np.ndarray,
-    side: int,
+    size: Size,
     bins: int,
     values: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -45,39 +47,39 @@ def map_gram(
     Products above the diagonal may be left out.
     """
     checks.require(np.ndim(codes) == 3, f"codes have shape {np.shape(codes)}, not (n, h, w)")
-    codes, corners, side, bins = checks.blocks(np.asarray(codes)[:, None], corners, side, bins)
-    values, n = checks.count_values(values, side), len(codes)
+    codes, corners, size, bins = checks.blocks(np.asarray(codes)[:, None], corners, size, bins)
+    values, n = checks.count_values(values, prod(size)), len(codes)
     n_train = checks.integer("n_train", n_train, 1, n)
     first_row = checks.integer("first_row", first_row, 0, n)
     blocks_at_once = max(1, BINS_AT_ONCE // bins)
-    if side**4 <= LARGEST_COUNT and np.array_equal(values, np.arange(len(values))):
+    if prod(size) ** 2 <= LARGEST_COUNT and np.array_equal(values, np.arange(len(values))):
         # Plain counts multiply exactly in 16 bits, twice as many at once.
         values = values.astype(np.uint16)
-        blocks_at_once = min(blocks_at_once, LARGEST_COUNT // side**4)
+        blocks_at_once = min(blocks_at_once, LARGEST_COUNT // prod(size) ** 2)
     elif bins <= FEW_BINS:  # blocks are mostly full, and GEMM wins
-        features = pool_dense(codes, corners, side, bins, values)
+        features = pool_dense(codes, corners, size, bins, values)
         train = features[:n_train]
         return features[first_row:] @ train.T, np.einsum("ij,ij->i", train, train, dtype=float)
-    elif side * side >= FULL_BLOCKS * bins:
-        return _full_blocks_gram(codes, n_train, first_row, corners, side, bins, values)
+    elif prod(size) >= FULL_BLOCKS * bins:
+        return _full_blocks_gram(codes, n_train, first_row, corners, size, bins, values)
     tile = TABLE_ROW_BYTES // values.itemsize
     out = zeros(np.float32, n - first_row, whole_vectors(n_train, tile))
     table, squares = zeros(values.dtype, blocks_at_once * bins * tile), np.zeros(n_train)
-    rows, room = empty_rows(n, blocks_at_once, side, bins, values.dtype), counting_room(bins)
+    rows, room = empty_rows(n, blocks_at_once, size, bins, values.dtype), counting_room(bins)
     for first in range(0, len(corners), blocks_at_once):
-        fill_rows(codes, corners[first : first + blocks_at_once], side, bins, values, room, rows)
+        fill_rows(codes, corners[first : first + blocks_at_once], size, bins, values, room, rows)
         _add_products(rows, table, out, squares)
     return out[:, :n_train], squares
 
 
 def _full_blocks_gram(
-    codes: Any, n_train: int, first_row: int, corners: Any, side: int, bins: int, values: Any
+    codes: Any, n_train: int, first_row: int, corners: Any, size: Size, bins: int, values: Any
 ) -> tuple[np.ndarray, np.ndarray]:
     n, at_once = len(codes), max(1, DENSE_FEATURES // bins)
     out, squares = np.zeros((n - first_row, n_train), np.float32), np.zeros(n_train)
     for first in range(0, len(corners), at_once):
         some = corners[first : first + at_once]
-        rows = pool_sparse(codes, some, side, bins, values)
+        rows = pool_sparse(codes, some, size, bins, values)
         features = sparse.csr_array(rows, (n, len(some) * bins)).toarray()
         train, first_test = features[:n_train], max(first_row, n_train)
         # Apart, since BLAS multiplies a matrix by its own transpose in half the time.

@@ -40,8 +40,7 @@ class _Axis:
 
     @classmethod
     def cut(cls, size: int, k: int, padded: bool, longest: int) -> "_Axis":
-        margin = k // 2 if padded else 0
-        positions = size + 2 * margin - k + 1
+        margin, positions = ((k - 1) // 2, size) if padded else (0, size - k + 1)
         starts = np.arange(k) - margin
         marks = np.concatenate([starts, starts + positions, np.arange(0, size, longest), [size]])
         edges = np.unique(marks.clip(0, size))

@@ -1,15 +1,17 @@
 """Block histograms of code maps, in the layouts that their consumers want.
 
-A block is given by the flat offset of its top-left pixel in a map and its side. A feature is
+A block is given by the flat offset of its top-left pixel in a map and its size. A feature is
 `values[count]`, which covers histograms and both kinds of information quality.
 """
 
+from math import prod
 from typing import Any
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from repro.kernels import checks
+from repro.kernels.checks import Size
 from repro.kernels.compiler import inline, keep_small, kernel
 from repro.kernels.simd import (
     item,
@@ -30,33 +32,39 @@ Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def pool_sparse(
-    codes: np.ndarray, corners: np.ndarray, side: int, bins: int, values: np.ndarray
+    codes: np.ndarray, corners: np.ndarray, size: Size, bins: int, values: np.ndarray
 ) -> Rows:
     """CSR arrays of the features of codes (n, maps, h, w), ordered by map, block and bin."""
-    codes, corners, side, bins = checks.blocks(codes, corners, side, bins)
-    values, blocks = checks.count_values(values, side), codes.shape[1] * len(corners)
+    codes, corners, size, bins = checks.blocks(codes, corners, size, bins)
+    values, blocks = checks.count_values(values, prod(size)), codes.shape[1] * len(corners)
     checks.require(blocks * bins < 2**31, f"{blocks * bins:,} features are too many for a matrix")
-    rows = empty_rows(len(codes), blocks, side, bins, values.dtype)
-    fill_rows(codes, corners, side, bins, values, counting_room(bins), rows)
+    rows = empty_rows(len(codes), blocks, size, bins, values.dtype)
+    fill_rows(codes, corners, size, bins, values, counting_room(bins), rows)
     data, indices, indptr = rows
     return data[: indptr[-1]], indices[: indptr[-1]], indptr
 
 
 def pool_dense(
-    codes: np.ndarray, corners: np.ndarray, side: int, bins: int, values: np.ndarray
+    codes: np.ndarray, corners: np.ndarray, size: Size, bins: int, values: np.ndarray
 ) -> np.ndarray:
     """What `pool_sparse` gives, as an array, for `FEW_BINS` at most."""
-    codes, corners, side, bins = checks.blocks(codes, corners, side, bins)
+    codes, corners, size, bins = checks.blocks(codes, corners, size, bins)
     checks.integer("the number of bins", bins, 1, FEW_BINS)
     out = np.empty((len(codes), codes.shape[1] * len(corners) * bins), np.float32)
     _fill_dense(
-        codes, corners, side, bins, checks.count_values(values, side), counting_room(bins), out
+        codes,
+        corners,
+        size,
+        bins,
+        checks.count_values(values, prod(size)),
+        counting_room(bins),
+        out,
     )
     return out
 
 
 def pool_pyramid(
-    codes: np.ndarray, corners: np.ndarray, side: int, cells: np.ndarray, out: np.ndarray
+    codes: np.ndarray, corners: np.ndarray, size: Size, cells: np.ndarray, out: np.ndarray
 ) -> np.ndarray:
     """Each cell's largest count over its blocks, into `out` (n, cells, maps, bins).
 
@@ -65,19 +73,19 @@ def pool_pyramid(
     wide = getattr(out, "dtype", None) != np.uint8
     out = checks.output("out", out, np.uint16 if wide else np.uint8, None, None, None, None)
     n, n_cells, maps, bins = out.shape
-    codes, corners, side, bins = checks.blocks(codes, corners, side, bins)
+    codes, corners, size, bins = checks.blocks(codes, corners, size, bins)
     checks.require(codes.shape[:2] == (n, maps), f"codes {codes.shape} do not fill {out.shape}")
-    checks.require(wide or side < 16, f"the counts of a block of side {side} need 16 bits")
+    checks.require(wide or prod(size) < 256, f"the counts of a block of {size} need 16 bits")
     cells = checks.indices("cells", cells, n_cells, np.int64, len(corners), None)
     counts, largest = (np.zeros((rows, bins), out.dtype) for rows in (len(corners), n_cells))
     squares = np.zeros(n, np.int64)
-    _fill_pyramid(codes, corners, side, cells, counts, largest, out, squares)
+    _fill_pyramid(codes, corners, size, cells, counts, largest, out, squares)
     return np.sqrt(squares)
 
 
-def empty_rows(n: int, blocks: int, side: int, bins: int, dtype: Any) -> Rows:
+def empty_rows(n: int, blocks: int, size: Size, bins: int, dtype: Any) -> Rows:
     """Room for `fill_rows`, which writes an entry before it knows whether to keep it."""
-    room = n * blocks * min(bins, side * side) + 1
+    room = n * blocks * min(bins, prod(size)) + 1
     return np.empty(room, dtype), np.empty(room, np.int32), np.zeros(n + 1, np.int64)
 
 
@@ -89,18 +97,18 @@ def counting_room(bins: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 @inline
-def _count_few(codes: Any, corner: int, side: int, eye: Any, out: Any) -> None:
+def _count_few(codes: Any, corner: int, size: Size, eye: Any, out: Any) -> None:
     """Write a block's histogram to `out`, as the sum of its codes' rows of the identity."""
     counts = splat(np.uint16(0))
-    for y in range(side):
-        for x in range(side):
+    for y in range(size[0]):
+        for x in range(size[1]):
             counts = counts + load(eye, item(codes, corner + y * codes.shape[3] + x) * FEW_BINS)
     store(out, 0, counts)
 
 
 @kernel
 def _fill_dense(
-    codes: Any, corners: Any, side: int, bins: int, values: Any, room: Any, out: Any
+    codes: Any, corners: Any, size: Size, bins: int, values: Any, room: Any, out: Any
 ) -> None:
     """A row of blocks shares a `strip`: the histogram of each column of their pixels."""
     keep_small()
@@ -115,11 +123,11 @@ def _fill_dense(
                     top = corner - corner % w
                     for x in range(w):
                         column, at = splat(np.uint16(0)), (i * maps + m) * h * w + top + x
-                        for y in range(side):
+                        for y in range(size[0]):
                             column = column + load(eye, item(codes, at + y * w) * FEW_BINS)
                         store(strip, x * FEW_BINS, column)
                 total = splat(np.uint16(0))
-                for x in range(corner - top, corner - top + side):
+                for x in range(corner - top, corner - top + size[1]):
                     total = total + load(strip, x * FEW_BINS)
                 store(counts, 0, total)
                 first = (m * len(corners) + block) * bins
@@ -128,32 +136,32 @@ def _fill_dense(
 
 
 def fill_rows(
-    codes: Any, corners: Any, side: int, bins: int, values: Any, room: Any, rows: Rows
+    codes: Any, corners: Any, size: Size, bins: int, values: Any, room: Any, rows: Rows
 ) -> None:
     """`pool_sparse` for the other kernels, into `empty_rows`. It checks nothing."""
-    (_fill_few if bins <= FEW_BINS else _fill_many)(codes, corners, side, bins, values, room, rows)
+    (_fill_few if bins <= FEW_BINS else _fill_many)(codes, corners, size, bins, values, room, rows)
 
 
 @inline
-def _fetch_ahead(codes: Any, i: int, corner: int, side: int) -> None:
+def _fetch_ahead(codes: Any, i: int, corner: int, size: Size) -> None:
     """A few blocks of many images are too scattered for the hardware to foresee."""
     keep_small()
     _, maps, h, w = codes.shape
-    for y in range(side):
+    for y in range(size[0]):
         prefetch(codes, ((i + AHEAD) * maps * h + y) * w + corner)
 
 
 @kernel
 def _fill_few(
-    codes: Any, corners: Any, side: int, bins: int, values: Any, room: Any, rows: Rows
+    codes: Any, corners: Any, size: Size, bins: int, values: Any, room: Any, rows: Rows
 ) -> None:
     (n, maps, h, w), (eye, counts), (data, indices, indptr) = codes.shape, room, rows
     filled = np.uint64(0)
     for i in range(n):
-        _fetch_ahead(codes, i, item(corners, 0), side)
+        _fetch_ahead(codes, i, item(corners, 0), size)
         for m in range(maps):
             for block in range(len(corners)):
-                _count_few(codes, (i * maps + m) * h * w + item(corners, block), side, eye, counts)
+                _count_few(codes, (i * maps + m) * h * w + item(corners, block), size, eye, counts)
                 first = (m * len(corners) + block) * bins
                 for code in range(bins):
                     value = item(values, item(counts, code))
@@ -164,18 +172,18 @@ def _fill_few(
 
 @kernel
 def _fill_many(
-    codes: Any, corners: Any, side: int, bins: int, values: Any, room: Any, rows: Rows
+    codes: Any, corners: Any, size: Size, bins: int, values: Any, room: Any, rows: Rows
 ) -> None:
     (n, maps, h, w), (_, counts), (data, indices, indptr) = codes.shape, room, rows
     filled, one = np.uint64(0), np.uint64(1)
     for i in range(n):
-        _fetch_ahead(codes, i, item(corners, 0), side)
+        _fetch_ahead(codes, i, item(corners, 0), size)
         for m in range(maps):
             for block in range(len(corners)):
                 corner = (i * maps + m) * h * w + item(corners, block)
                 first = (m * len(corners) + block) * bins
-                for y in range(side):
-                    for x in range(side):
+                for y in range(size[0]):
+                    for x in range(size[1]):
                         counts[item(codes, corner + y * w + x)] += 1
                 # Walking the set bits gives the bins in order without visiting the empty ones.
                 for low in range(0, bins, 64):
@@ -196,7 +204,7 @@ def _fill_many(
 def _fill_pyramid(
     codes: Any,
     corners: Any,
-    side: int,
+    size: Size,
     cells: Any,
     counts: Any,
     largest: Any,
@@ -208,8 +216,8 @@ def _fill_pyramid(
     n_cells, bins = largest.shape
     for i in range(n):
         for m in range(maps):
-            for y in range(side):
-                for x in range(side):
+            for y in range(size[0]):
+                for x in range(size[1]):
                     at = ((i * maps + m) * h + y) * w + x
                     for block in range(len(corners)):
                         counts[block, item(codes, at + corners[block])] += 1

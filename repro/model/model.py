@@ -13,6 +13,7 @@ from repro.estimators.base import Estimator, Task
 from repro.estimators.build import build_estimator
 from repro.estimators.members import Member
 from repro.estimators.memory import THREAD_BYTES, working_limits
+from repro.model.own_parts import as_stored
 from repro.model.seen import Seen
 from repro.support import resources
 from repro.support.components import Settings, require_storable, resolved
@@ -55,7 +56,7 @@ class Model:
     @classmethod
     def fit(cls, settings: Settings, data: Dataset, rows: np.ndarray, seed: int) -> "Model":
         """It keeps none of the images."""
-        check_storable(settings)
+        check_storable(as_stored(settings))
         settings, balanced = _resolved(settings), data.needs_balancing(rows)
         first = apply_views(settings["views"], data.images[:1])
         task = Task(shape_of(first), len(rows), 1, len(data.classes))
@@ -73,7 +74,8 @@ class Model:
             estimator.forget_images()
             memories = Seen.of(images, labels), Familiarity.fit(images, groups)
         known = data.reading, data.numbered, seed, balanced
-        return cls(settings, data.classes, ImageForm.of(images), estimator, *known, *memories)
+        form = ImageForm.of(images)
+        return cls(as_stored(settings), data.classes, form, estimator, *known, *memories)
 
     def views(self, images: np.ndarray) -> np.ndarray:
         return apply_views(self.settings["views"], images)

@@ -16,9 +16,10 @@ from repro.support.validation import shape_of
 from repro.views.apply import apply_views
 
 _BLOCKS = {"patch_size": 7, "n_filters": [8, 8], "block_size": 7, "overlap": 0.5, "blocks": None}
+_STRIDE = {"stride": 1}
 _NO_PYRAMID = {"pyramid": None, "cell_components": None, "cell_samples": 10_000}
-_ONE_VIEW = _BLOCKS | {"pooling": "histogram"} | _NO_PYRAMID
-_TWO_VIEWS = _BLOCKS | {"patch_size": 3, "block_size": 8, "ridge": 1e-4}
+_ONE_VIEW = _BLOCKS | _STRIDE | {"pooling": "histogram"} | _NO_PYRAMID
+_TWO_VIEWS = _BLOCKS | _STRIDE | {"patch_size": 3, "block_size": 8, "ridge": 1e-4}
 _VARIANTS = _BLOCKS | {"patch_size": 5, "n_filters": [9, 8], "overlap": 0.0}
 _PATCHES = {"patch_size": 6, "variance_floor": 10.0, "whitening_floor": 0.1}
 _TRAINING = {
@@ -33,8 +34,10 @@ DEFAULTS: dict[str, dict[str, Any]] = {
     },
     "network": {
         **dict.fromkeys(["pcanet", "tfnet", "hybridnet", "randnet", "ldanet"], _ONE_VIEW),
-        **dict.fromkeys(["pcanet-plus", "pcanet-ii"], _VARIANTS),
-        "cascade": _ONE_VIEW | {"learner": "pca", "views": None, "between": None},
+        "pcanet-plus": _VARIANTS,
+        "pcanet-ii": _VARIANTS | _STRIDE,
+        "cascade": _ONE_VIEW
+        | {"learner": "pca", "views": None, "between": None, "joint_maps": False},
         "ccanet": _TWO_VIEWS | {"learner": "cca", "pooling": "histogram"},
         "odmtcnet": _TWO_VIEWS | {"learner": "dca", "pooling": "entropy"},
         "patchnet": _PATCHES
@@ -47,6 +50,7 @@ DEFAULTS: dict[str, dict[str, Any]] = {
     },
     "classifier": {
         **dict.fromkeys(["attention", "softmax"], _TRAINING),
+        "nearest": {"metric": "euclidean"},
         "ridge": {"alpha": 0.01},
         "svm": {"C": 1.0, "tolerance": 0.1},
         "auto": {"effort": "normal", "levels": False},

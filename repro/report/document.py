@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from repro.report import latex, scorecard
+from repro.report.export import derived_files
 from repro.report.figures.accuracy import accuracy_plate
 from repro.report.figures.agreement import agreement_plates
 from repro.report.figures.canvas import Plate, figure_bytes, write_figure, write_side_by_side
@@ -13,9 +14,15 @@ from repro.report.figures.confusion import confusion_plate
 from repro.report.figures.cost import cost_plates, mean_cost_plates
 from repro.report.figures.diagnostics import diagnostic_plates
 from repro.report.figures.forest import forest_plates
+from repro.report.figures.mathematics import with_mathematics
+from repro.report.figures.ranks import rank_plates
+from repro.report.figures.robustness import robustness_plate
 from repro.report.grid import Page
+from repro.report.layout import lay_out
+from repro.report.mathematics import formulas
 from repro.report.render import render
 from repro.results.summary import summarise
+from repro.results.sweeps import sweeps
 from repro.results.table import Results
 from repro.support.escaping import to_csv
 from repro.support.files import write_text
@@ -34,12 +41,14 @@ def write_report(
 
     A folder that has most of those is the papers' reproduction. Any other is reported for itself.
     """
+    tables = _with_sweeps(output_dir, tables)
     tables = sorted(tables, key=lambda table: _place_in_report(table[0], list(papers)))
     results = [table for table, _ in tables]
     absent = [name for name in shipped if name not in (table.name for table in results)]
     is_reproduction = 2 * len(absent) < len(shipped)
 
-    def publish(plate: Plate) -> dict[str, str]:
+    def publish(plate: Plate, about: list[Results] = results) -> dict[str, str]:
+        with_mathematics(plate.figure, {span for table in about for span in formulas(table)})
         file = f"figures/{plate.name}.pdf"
         write_figure(plate.figure, output_dir / file)
         image = b64encode(figure_bytes(plate.figure, "svg")).decode()
@@ -59,7 +68,7 @@ def write_report(
             [plate.figure for plate in headline], output_dir / "figures/overview.png"
         )
     sections = [
-        {"page": page, "figures": list(map(publish, _plates(table)))}
+        {"page": page, "figures": [publish(plate, [table]) for plate in _plates(table)]}
         | {"facts": _provenance(table), "gist": _gist(table)}
         for table, page in tables
     ]
@@ -86,6 +95,22 @@ def write_report(
     write_text(output_dir / "scorecard.csv", to_csv(scorecard.HEADER, estimates))
 
 
+def _with_sweeps(
+    output_dir: Path, tables: list[tuple[Results, Page]]
+) -> list[tuple[Results, Page]]:
+    """Each sweep's table, also written as files, takes the place of its variants' own."""
+    for sweep in list(sweeps([results for results, _ in tables])):
+        files = derived_files(sweep.results)
+        for suffix in "csv", "tex":
+            write_text(
+                output_dir / f"{sweep.results.name}.{suffix}", files[f"table.{suffix}"] or ""
+            )
+        replaced = sweep.variants if len(sweep.variants) > 1 else []
+        tables = [table for table in tables if table[0] not in replaced]
+        tables.append((sweep.results, lay_out(sweep.results)))
+    return tables
+
+
 def method_plates() -> Iterator[Plate]:
     from repro.report.figures import methods  # it loads the kernels, which only this needs
 
@@ -102,7 +127,8 @@ def _place_in_report(results: Results, papers: list[str]) -> tuple[Any, ...]:
 
 def _plates(results: Results) -> Iterator[Plate]:
     if results.frame[results.metric].notna().any():
-        yield accuracy_plate(results)
+        yield robustness_plate(results) or accuracy_plate(results)
+        yield from rank_plates(results)
         if results.name == LEADERBOARD or results.definition.get("cost"):
             yield from cost_plates(results)
         yield confusion_plate(results)

@@ -14,11 +14,13 @@ from repro.results import claims, summary
 from repro.results.folder import lock, marked_csv, write_measurements
 from repro.results.measured import Measured
 from repro.results.merge import merged
+from repro.results.ranks import ranking
 from repro.results.table import Results
 from repro.support.files import digest, keep_a_copy, remove_abandoned_parts, write_text
 
 # Users polish these two for their papers. A checksum in a comment tells whether they have.
 COMMENTS = {"table.md": "<!-- check {} -->", "table.tex": "% check {}"}
+RANK_FILES = ("ranks.csv", "pairs.csv")
 
 
 def _signed(text: str, name: str) -> str:
@@ -46,7 +48,9 @@ def derived_files(results: Results) -> dict[str, str | None]:
     metric = {} if results.metric == "accuracy" else {"metric": results.metric}
     note = {"note": definition["reservation"]} if definition.get("reservation") else {}
     shown = summary.HEADER + (summary.COSTS if definition.get("cost") else [])
-    cells = summary.summarise(results).reset_index()[shown].assign(**note, **metric)
+    cells = summary.summarise(results).reset_index()
+    cells = cells[shown + (["low", "high"] if cells.low.notna().any() else [])]
+    cells = cells.assign(**note, **metric)
     page = lay_out(results)
     files: dict[str, str | None] = {
         "table.csv": marked_csv(cells, *marks),
@@ -54,7 +58,10 @@ def derived_files(results: Results) -> dict[str, str | None]:
         "table.tex": _signed(latex.document("table.tex", [(results, page)]), "table.tex"),
         "claims.csv": None,
         "cited.csv": None,
-    }
+    } | dict.fromkeys(RANK_FILES)
+    if ranks := ranking(results):
+        for name, frame in zip(RANK_FILES, (ranks.frame(), ranks.pairs), strict=True):
+            files[name] = marked_csv(frame.assign(**metric), *marks)
     if definition["claims"]:
         judged = claims.judge(results)[claims.HEADER].assign(**metric)
         files["claims.csv"] = marked_csv(judged, *marks)

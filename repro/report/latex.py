@@ -2,14 +2,16 @@
 
 import re
 import unicodedata
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from pylatexenc.latexencode import get_builtin_uni2latex_dict
 
 from repro.experiment.schema import METRICS, Latex
 from repro.report.grid import Grid, Line, Number, Page
+from repro.report.mathematics import cut, formulas
 from repro.report.render import render
 from repro.results.claims import BELOW_BEST, BEST
 from repro.results.table import Results
@@ -27,6 +29,8 @@ OWN_COMMANDS = {
     **{"“": "``", "”": "''", "‘": "`", "’": "'", "–": "--", "—": "---"},
 }
 
+Escape = Callable[[object], str]
+
 
 @dataclass(frozen=True)
 class Float:
@@ -40,9 +44,16 @@ class Float:
     notes: list[str]
 
 
-def escaped(text: object) -> str:
+def escaped(text: object, formulas: Collection[str] = ()) -> str:
+    """As LaTeX that prints it. Only the `formulas` in it pass as they are."""
+    return "".join(
+        own if is_formula else _plain(own) for own, is_formula in cut(str(text), formulas)
+    )
+
+
+def _plain(text: str) -> str:
     """What pdflatex cannot set becomes its code point there, and stays itself in XeLaTeX."""
-    normal = unicodedata.normalize("NFC", " ".join(str(text).splitlines()))
+    normal = unicodedata.normalize("NFC", " ".join(text.splitlines()))
     return "".join(map(_character, normal.replace("--", "-\0-"))).replace("\0", "{}")
 
 
@@ -64,23 +75,26 @@ def _character(c: str) -> str:
 def document(template: str, tables: list[tuple[Results, Page]]) -> str:
     groups = [_floats(results, page) for results, page in tables]
     text = str([page for _, page in tables]) + str([r.definition.get("latex") for r, _ in tables])
-    packages = ["booktabs", "graphicx", *(["amssymb"] if NEEDS_AMSSYMB.search(text) else [])]
+    symbols = ["amssymb"] if NEEDS_AMSSYMB.search(text) else []
+    has_formulas = any(formulas(results) for results, _ in tables)
+    packages = ["booktabs", "graphicx", *(["amsmath", "amssymb"] if has_formulas else symbols)]
     return render(template, groups=groups, packages=",".join(packages))
 
 
 def _floats(results: Results, page: Page) -> list[Float]:
     options = Latex().model_dump() | results.definition.get("latex", {})
     label = options["label"] or "tab:" + re.sub(r"[^A-Za-z0-9_.-]", "-", page.name)
+    tex, digits = partial(escaped, formulas=formulas(results)), options["digits"]
     # No setting removes a warning.
-    warning = rf" \textbf{{{escaped(page.warning)}}}" if page.warning else ""
+    warning = rf" \textbf{{{tex(page.warning)}}}" if page.warning else ""
     main, explanation = _for_a_paper(results, page.main, options)
-    caption = escaped(options["caption"] or f"{page.title}. {explanation}") + warning
+    caption = tex(options["caption"] or f"{page.title}. {explanation}") + warning
     notes = [main.legend, *page.notes] if options["notes"] else []
-    floats = [_float(main, caption, label, notes, options["digits"], options["transpose"])]
-    for grid in page.others * options["claims"]:
-        caption = escaped(f"{page.title}. {grid.caption}") + warning
+    floats = [_float(main, caption, label, notes, digits, tex, options["transpose"])]
+    for grid in page.others if options["claims"] else []:
+        caption = tex(f"{page.title}. {grid.caption}") + warning
         notes = [grid.legend] if options["notes"] else []
-        floats.append(_float(grid, caption, f"{label}-{grid.name}", notes, options["digits"]))
+        floats.append(_float(grid, caption, f"{label}-{grid.name}", notes, digits, tex))
     return floats
 
 
@@ -111,7 +125,13 @@ def _without_count(cell: str | Number) -> str | Number:
 
 
 def _float(
-    grid: Grid, caption: str, label: str, notes: list[str], digits: int, transpose: bool = False
+    grid: Grid,
+    caption: str,
+    label: str,
+    notes: list[str],
+    digits: int,
+    tex: Escape,
+    transpose: bool = False,
 ) -> Float:
     """A column of numbers is two in LaTeX, so that they align where the figure ends."""
     lines = [Line(list(grid.header)), *grid.lines]
@@ -120,7 +140,9 @@ def _float(
         cells = list(map(list, zip(*cells, strict=True)))
     numeric = [any(isinstance(c, Number) for c, _ in column) for column in zip(*cells, strict=True)]
     header, *body = (
-        " & ".join(_cell(*cell, digits, double) for cell, double in zip(row, numeric, strict=True))
+        " & ".join(
+            _cell(*cell, digits, double, tex) for cell, double in zip(row, numeric, strict=True)
+        )
         + r" \\"
         for row in cells
     )
@@ -128,16 +150,16 @@ def _float(
         gap = "\\addlinespace\n" if line.opens_group and number > 0 else ""
         body[number] = gap + (r"\quad " if line.kind != grid.lines[0].kind else "") + body[number]
     columns = "".join("r@{}l" if double else "l" for double in numeric)
-    return Float(caption, label, columns, header, body, [escaped(note) for note in notes if note])
+    return Float(caption, label, columns, header, body, [tex(note) for note in notes if note])
 
 
-def _cell(cell: str | Number, kind: str, digits: int, double: bool) -> str:
+def _cell(cell: str | Number, kind: str, digits: int, double: bool, tex: Escape) -> str:
     def styled(text: str, bold: bool = False) -> str:
         command = "textit" if kind == "published" else "textbf" if bold else ""
         return rf"\{command}{{{text}}}" if command and text else text
 
     if not isinstance(cell, Number):
-        text = styled(escaped(cell))
+        text = styled(tex(cell))
         return (rf"\multicolumn{{2}}{{c}}{{{text}}}" if text else "&") if double else text
     figure, tail = map(escaped, cell.parts(digits))
     tail = styled(re.sub("^ ", "~", tail)) + (r"$^\dagger$" if cell.standing == BELOW_BEST else "")

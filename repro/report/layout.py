@@ -7,6 +7,7 @@ from repro.experiment.schema import METRICS
 from repro.experiment.table import Place
 from repro.report import notes
 from repro.report.grid import Grid, Line, Number, Page, signed
+from repro.report.ranks import rank_grids
 from repro.results.claims import UNTESTED, judge, standings
 from repro.results.folder import records
 from repro.results.spectra import spectral_tests
@@ -21,7 +22,7 @@ def lay_out(results: Results, shown: Collection[Place] | None = None) -> Page:
     shown = results.places() if shown is None else shown
     reason = results.definition.get("not_run")
     warning = " ".join(filter(None, [results.caveat, reason and f"Not run: {reason}"]))
-    grids = _claims(results, shown), _spectra(results), _cited(results)
+    grids = _claims(results, shown), *rank_grids(results, shown), _spectra(results), _cited(results)
     others = [grid for grid in grids if grid.lines]
     title, main = results.definition["title"], _main(results, shown)
     return Page(results.name, title, warning, main, others, notes.of_table(results, shown))
@@ -37,7 +38,7 @@ def _main(results: Results, shown: Collection[Place]) -> Grid:
     costs = ["Seconds", "Features"] if results.definition.get("cost") else []
     lines = []
     for row in rows:
-        ours, published, differences = [], [], []
+        ours, intervals, published, differences = [], [], [], []
         for column in columns:
             cell, blanks = cells.get((row, column)), [""] * len(costs)
             if cell:
@@ -46,9 +47,11 @@ def _main(results: Results, shown: Collection[Place]) -> Grid:
                 ours += _costs(cell) if costs else []
             else:
                 ours += ["", *blanks]
+            intervals += [_interval(cell) if cell else "", *blanks]
             published += [_published(cell) if cell else "", *blanks]
             differences += [_difference(cell) if cell else "", *blanks]
         lines.append(Line([results.label(row), *ours], "ours", bool(compared)))
+        lines += [Line(["95% interval", *intervals], "difference")] if any(intervals) else []
         lines += [Line([source, *published], "published")] if any(published) else []
         lines += [Line(["difference", *differences], "difference")] if any(differences) else []
     header = ["Method", *(name for c in columns for name in (results.columns[c], *costs))]
@@ -64,11 +67,20 @@ def _main(results: Results, shown: Collection[Place]) -> Grid:
             " It is “lower” or “higher” if Welch's test finds it significant at 5%, "
             "and otherwise “consistent”."
         )
-    return Grid("main", caption, header, lines, legend)
+    if summary.low.notna().any():
+        legend += (
+            " The trials are the folds of one cross-validation. Their training sets overlap, so "
+            "intervals and tests have Nadeau and Bengio's correction."
+        )
+    return Grid("main", caption, header, lines, legend.strip())
 
 
 def _ours(cell: Record, standing: str) -> Any:
     return cell["n"] and Number(cell["mean"], cell["std"], cell["n"], standing=standing)
+
+
+def _interval(cell: Record) -> str:
+    return "" if cell["low"] is None else f"{cell['low']:.2f} to {cell['high']:.2f}"
 
 
 def _costs(cell: Record) -> list[Any]:

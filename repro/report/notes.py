@@ -6,7 +6,7 @@ from typing import Any
 from repro.experiment.table import Place
 from repro.results.table import Results
 
-METHOD_PARTS = ("views", "network", "classifier", "search")
+METHOD_PARTS = ("views", "network", "classifier", "search", "test")
 
 
 def of_table(results: Results, shown: Collection[Place]) -> list[str]:
@@ -28,9 +28,20 @@ def of_table(results: Results, shown: Collection[Place]) -> list[str]:
                 f"In the column {label} the rows were measured on different splits. "
                 "Only rows that share their splits are tested against each other."
             )
+    notes += _unreached(results, cells)
     if any(cell["settings"]["dataset"].get("own") for cell in cells.values()):
         notes += _settings_used(results, cells)
     return notes
+
+
+def _unreached(results: Results, cells: dict[Place, dict[str, Any]]) -> Iterator[str]:
+    for row in dict.fromkeys(row for row, _ in cells):
+        for columns in results.repeats(row):
+            labels = ", ".join(results.columns[column] for column in columns)
+            yield (
+                f"The columns' setting does not reach {results.label(row)}: its figures under "
+                f"{labels} are the same measurement."
+            )
 
 
 def _data_notes(results: Results, cells: dict[Place, dict[str, Any]]) -> Iterator[str]:

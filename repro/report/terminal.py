@@ -3,6 +3,7 @@
 import textwrap
 import unicodedata
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,16 +13,35 @@ from repro.report.layout import lay_out
 from repro.results.folder import records
 from repro.results.summary import summarise
 from repro.results.table import Results
+from repro.support.resources import slices
 
 WIDTH = 100
+COLUMNS_AT_ONCE = 5
 
 
 def for_terminal(results: Results, shown: Collection[Place]) -> str:
     page = lay_out(results, shown)
-    grids = [page.main, *page.others, _geometry(results, shown)]
+    grids = [*_narrowed(page.main), *page.others, _geometry(results, shown)]
     notes = "\n".join(_wrapped(note, "- ") for note in page.notes)
     blocks = [*map(_wrapped, (page.title, page.warning)), *map(aligned, grids), notes]
     return "\n\n".join(filter(None, blocks))
+
+
+def _narrowed(grid: Grid) -> list[Grid]:
+    """A grid of very many columns, in pieces that stand one below the other."""
+    count = len(grid.header) - 1
+    if count <= 2 * COLUMNS_AT_ONCE:
+        return [grid]
+    return [
+        Grid(
+            grid.name,
+            "" if part.start else grid.caption,
+            [grid.header[0], *grid.header[1:][part]],
+            [replace(line, cells=[line.cells[0], *line.cells[1:][part]]) for line in grid.lines],
+            grid.legend if part.stop == count else "",
+        )
+        for part in slices(count, COLUMNS_AT_ONCE)
+    ]
 
 
 def _geometry(results: Results, shown: Collection[Place]) -> Grid:
@@ -30,9 +50,11 @@ def _geometry(results: Results, shown: Collection[Place]) -> Grid:
     for cell in records(summarise(results).loc[list(shown)].reset_index()):
         if cell["n_features"] is not None:
             found = results.cells[cell["row"], cell["column"]].get("geometry") or {}
-            blocks = "×".join(map(str, found.get("blocks", [])))
+            side, blocks = (
+                "×".join(map(str, np.ravel(found.get(k, [])))) for k in ("side", "blocks")
+            )
             stride = " and ".join(map(str, np.ravel(found.get("stride", []))))
-            key = cell["row"], str(found.get("side", "")), stride, blocks, f"{cell['n_features']:,}"
+            key = cell["row"], side, stride, blocks, f"{cell['n_features']:,}"
             lines.setdefault(key, []).append(results.columns[cell["column"]])
     rows = [row for row, *_ in lines]
     body = [

@@ -8,14 +8,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from repro.data.loading import load_dataset
+from repro.data.loading import read_dataset
 from repro.data.sources import DataDirs, located
 from repro.experiment.executors import Local
 from repro.experiment.jobs import compute, unavailable
 from repro.experiment.plan import plan_trials
 from repro.experiment.schema import METRICS
 from repro.experiment.table import Cell, Place, Table
-from repro.report.export import COMMENTS, derived_files, is_signed
+from repro.report.export import COMMENTS, RANK_FILES, derived_files, is_signed
 from repro.report.grid import Number
 from repro.results.definition import displayed
 from repro.results.folder import provenance_checksum, read_provenance, read_results, records
@@ -107,8 +107,9 @@ class Verifier:
         cell = self._cell(place, provenance)
         stored = results.measured.only([place]).trials[: self.trials]
         with resources.limited(self.limits):
-            data = load_dataset(cell.settings["dataset"], self.dirs)
-        trials = plan_trials(cell, data, results.definition["seed"], len(stored), self.dirs)
+            data = read_dataset(cell.settings["dataset"], self.dirs)
+        seed, count = results.definition["seed"], results.definition["trials"]
+        trials = plan_trials(cell, data, seed, count, self.dirs)[: len(stored)]
         if trials[0].split.origin != provenance["splits"]:
             raise UnavailableError(f"its splits were {provenance['splits']}, which are not in use")
         outcomes = dict(compute(trials, data, self.dirs, self.limits, Local(self.limits)))
@@ -163,6 +164,8 @@ def _edits(folder: Path, results: Results) -> Iterator[str]:
     for name, text in derived_files(results).items():
         if name in COMMENTS:  # format 1 has no checksum there
             is_sound = provenance["format_version"] == 1 or is_signed(folder / name)
+        elif name in RANK_FILES and not (folder / name).exists():  # format 1 has none
+            is_sound = True
         else:
             is_sound = _lines(folder / name) == list(csv.DictReader(io.StringIO(text or "")))
         if not is_sound:

@@ -89,7 +89,9 @@ def _test(results: Results, claim: dict[str, Any], pairs: pd.DataFrame) -> dict[
     line: dict[str, Any]
     if pd.isna(differences).any():
         return untested | {"why": "the two rows were measured on different splits"}
-    if len(pairs) > 1:
+    if overlap := results.overlap((claim["better"], claim["column"])):
+        test, line = paired(differences, overlap), {"test": "corrected resampled t"}
+    elif len(pairs) > 1:
         test, line = paired(differences), {"test": "paired t"}
         line |= _interval(paired(differences, first.n_test / first.n_train), "corrected_")
     elif results.metric == "accuracy":

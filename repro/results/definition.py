@@ -7,6 +7,7 @@ from repro.experiment.schema import ROW_SWITCHES
 from repro.experiment.table import Table
 
 COPIED = ("paper", "caveat", "reservation", "second_hand", "published_trials", "cited", "spectra")
+LONGEST_IN_A_TITLE = 60  # characters of the overrides
 
 
 def describe(table: Table, changes: Sequence[str] = ()) -> dict[str, Any]:
@@ -28,19 +29,23 @@ def describe(table: Table, changes: Sequence[str] = ()) -> dict[str, Any]:
     notes = given.get("notes") or []
     notes = [notes] if isinstance(notes, str) else notes
     notes = list(filter(None, notes.values() if isinstance(notes, dict) else notes))
+    listed, own_title = ", ".join(changes), str(given.get("title", table.name))
+    is_brief = 0 < len(listed) <= LONGEST_IN_A_TITLE
     definition = {key: given[key] for key in COPIED if given.get(key)} | {
-        "title": str(given.get("title", table.name)),
+        "title": f"{own_title} ({listed})" if is_brief else own_title,
         "column_title": str(given.get("column_title", "Setting")),
         "rows": rows,
         "columns": {
             name: str(entry.get("label", name)) for name, entry in table.entries("columns").items()
         },
         "claims": given.get("claims") or {},
-        "notes": ([f"Changed from the table as defined: {', '.join(changes)}."] if changes else [])
-        + notes,
+        "notes": ([f"Changed from the table as defined: {listed}."] if changes else []) + notes,
         "seed": table.config["seed"],
         "trials": table.config["trials"],
     }
+    if changes:
+        definition["changed"] = [change.partition("=")[0].lstrip("~") for change in changes]
+        definition["table_title"] = own_title
     return displayed(definition, table.config)
 
 

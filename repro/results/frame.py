@@ -6,6 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from repro.results.folder import read_results, table_folders
+from repro.results.sweeps import families, value_of
+from repro.results.table import Results
 
 COLUMNS = [
     *("table", "row", "column", "trial", "split_id", "n_train", "n_test"),
@@ -40,6 +42,8 @@ def load_results(path: str | PathLike[str] = "results") -> pd.DataFrame:
         - ``n_features``: the length of one image's features.
         - ``caveat``: empty, unless the data is a substitute, partial or damaged.
         - ``outside_data``: whether the row learned from other data too.
+        - A column for each setting that a variant changed, named as in ``network.patch_size``:
+          what the cell ran with, in the variants and in their table itself. Lists are text.
 
     Raises
     ------
@@ -56,6 +60,14 @@ def load_results(path: str | PathLike[str] = "results") -> pd.DataFrame:
     >>> trials.groupby(["row", "column"]).accuracy.mean().round(1).to_dict()
     {('pixels', 'nearest'): 95.3}
     """
-    frames = [read_results(folder).frame for folder in table_folders(Path(path).expanduser())]
-    measured = [frame for frame in frames if len(frame)] or frames
-    return pd.concat(measured, ignore_index=True)[COLUMNS]
+    tables = [read_results(folder) for folder in table_folders(Path(path).expanduser())]
+    changed = {table: keys for family, keys in families(tables) for table in family}
+    frames = [_with_settings(table, changed[table]) for table in tables]
+    return pd.concat([frame for frame in frames if len(frame)] or frames, ignore_index=True)
+
+
+def _with_settings(table: Results, keys: list[str]) -> pd.DataFrame:
+    frame = table.frame[COLUMNS]
+    places = list(zip(frame.row, frame["column"], strict=True))
+    values = {key: {place: value_of(table, place, key) for place in table.cells} for key in keys}
+    return frame.assign(**{key: [own[place] for place in places] for key, own in values.items()})

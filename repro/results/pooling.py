@@ -32,17 +32,19 @@ class Comparison:
 
     @property
     def data_set(self) -> str:
-        dataset = self._cells()[0]["settings"]["dataset"]
-        if dataset.get("own") or "title" not in dataset:  # only the column tells own sets apart
-            return self.table.columns[self.column]
-        return ", ".join(filter(None, [dataset["title"], dataset.get("variation")]))
+        return self.table.data_set((self.better, self.column))
 
     @property
     def splits(self) -> str:
         """Equal for comparisons whose splits were drawn alike, in whatever table."""
         cell = self._cells()[0]
         split = {key: v for key, v in cell["settings"]["split"].items() if v is not None}
-        return digest([split, cell.get("splits"), self.table.definition.get("seed")])
+        seed = self.table.definition.get("seed")
+        return digest([split, cell.get("splits"), seed, self.overlap])
+
+    @property
+    def overlap(self) -> float:
+        return self.table.overlap((self.better, self.column))
 
     @property
     def methods(self) -> str:
@@ -63,11 +65,16 @@ class Comparison:
 def by_data_set(comparisons: Iterable[Comparison]) -> dict[str, Difference]:
     """Each data set's gain. A comparison that several tables repeat is taken once."""
     gains: dict[str, dict[str, dict[str, pd.Series]]] = defaultdict(lambda: defaultdict(dict))
+    overlaps = {}
     for one in comparisons:
         gains[one.data_set][one.splits].setdefault(one.methods, one.gains())
+        overlaps[one.splits] = one.overlap
     return {
         data_set: average(
-            [paired(pd.DataFrame(own).mean(axis=1).to_numpy()) for own in by_splits.values()]
+            [
+                paired(pd.DataFrame(own).mean(axis=1).to_numpy(), overlaps[splits])
+                for splits, own in by_splits.items()
+            ]
         )
         for data_set, by_splits in gains.items()
     }

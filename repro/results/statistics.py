@@ -55,9 +55,9 @@ def _satterthwaite(mean: float, parts: list[tuple[float, float]]) -> Difference:
     return _student(mean, sqrt(variance), variance**2 / shares if shares else inf)
 
 
-def welch(ours: np.ndarray, mean: float, std: float, n: int) -> Difference:
+def welch(ours: np.ndarray, mean: float, std: float, n: int, overlap: float = 0) -> Difference:
     """Our trials against a published mean ± std of n trials."""
-    return against_published(paired(ours), mean, [std], n)
+    return against_published(paired(ours, overlap), mean, [std], n)
 
 
 def paired(differences: np.ndarray, test_to_train: float = 0) -> Difference:

@@ -22,8 +22,8 @@ def rounded(value: float) -> float:
 def summarise(results: Results) -> pd.DataFrame:
     """Indexed by row and column, with a line for the cells that were not run too.
 
-    `margin` is half the 95% interval of the mean. The `COSTS` are medians over trials, as the first
-    trial of a run may also compile the kernels.
+    `margin` is half the 95% interval of the mean; folds also have its ends, `low` and `high`.
+    The `COSTS` are medians over trials, as the first trial of a run may also compile the kernels.
     """
     places = pd.MultiIndex.from_tuples(results.places(), names=PLACE)
     frame = results.frame.astype({"n_features": float})
@@ -41,7 +41,14 @@ def summarise(results: Results) -> pd.DataFrame:
     published = [results.published(place) for place in places]
     summary[["published_mean", "published_std"]] = pd.DataFrame(published, places, dtype=float)
     summary["difference"] = summary["mean"] - summary.published_mean
-    summary["margin"] = [paired(scores[p]).margin if p in scores else None for p in places]
+    margins = {place: paired(own, results.overlap(place)).margin for place, own in scores.items()}
+    summary["margin"] = list(map(margins.get, places))
+    of_folds = summary.margin.astype(float).where(
+        [p in margins and results.overlap(p) > 0 for p in places]
+    )
+    summary["low"], summary["high"] = (
+        (summary["mean"] + sign * of_folds).clip(0, 100) for sign in (-1, 1)
+    )
     return (
         summary.astype(float)
         .map(rounded)
@@ -57,5 +64,7 @@ def _verdict(results: Results, place: Place, ours: np.ndarray) -> str:
     mean, std = results.published(place)[0], results.trusted_spread(place)
     if mean is None or std is None:
         return ""
-    test = welch(ours, mean, std, results.definition.get("published_trials", 10))
+    test = welch(
+        ours, mean, std, results.definition.get("published_trials", 10), results.overlap(place)
+    )
     return "consistent" if test.p >= LEVEL else "higher" if test.mean > 0 else "lower"

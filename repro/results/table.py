@@ -1,5 +1,6 @@
 """A table's results: its definition, and its trials as one frame."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,7 +9,8 @@ import pandas as pd
 
 from repro.experiment.table import Place
 from repro.results.measured import Measured
-from repro.results.upgrade import split_ids
+from repro.results.upgrade import changed_keys, split_ids
+from repro.support.files import digest
 
 
 @dataclass(frozen=True, eq=False)  # hashed by identity, for the caches of summaries and claims
@@ -70,6 +72,38 @@ class Results:
         doubts = self.caveat, self.definition.get("second_hand"), one_trial
         suspect = place[1] in self.rows[place[0]]["suspect"]
         return None if suspect or any(doubts) else self.published(place)[1]
+
+    def overlap(self, place: Place) -> float:
+        """For the folds of a cross-validation, test over training images; else 0.
+
+        Folds are no new draws, so every test and interval on them allows for their overlap.
+        """
+        if self.cells[place]["settings"]["split"].get("kind") != "kfold":
+            return 0.0
+        trials = self.measured.only([place]).trials
+        return float(trials.n_test.sum() / trials.n_train.sum())
+
+    def data_set(self, place: Place) -> str:
+        """Its title, or for the user's own images the column's label."""
+        dataset = self.cells[place]["settings"]["dataset"]
+        if dataset.get("own") or "title" not in dataset:
+            return self.columns[place[1]]
+        return ", ".join(filter(None, [dataset["title"], dataset.get("variation")]))
+
+    def repeats(self, row: str) -> list[list[str]]:
+        """The sets of columns in which a row is one and the same experiment."""
+        alike = defaultdict(list)
+        for column in self.columns:
+            if cell := self.cells.get((row, column)):
+                alike[
+                    digest([cell["settings"], cell.get("data_fingerprint"), cell.get("seed")])
+                ].append(column)
+        return [columns for columns in alike.values() if len(columns) > 1]
+
+    @property
+    def changed(self) -> list[str]:
+        """The keys of the settings in which this run differs from its table as it is written."""
+        return list(self.definition.get("changed") or changed_keys(self.definition))
 
     def gathered(self, key: str) -> list[Any]:
         """The distinct values that the cells' provenance has for a key."""

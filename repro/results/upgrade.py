@@ -1,5 +1,6 @@
 """Reading results of format 1, whose earliest cells have no checksum and no split ids."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -73,3 +74,10 @@ def split_ids(measured: Measured, seed: int | None) -> pd.Series:
     drawn = pd.Series(["d" + digest([ways[r, c], int(t), int(n)])[:15] for r, c, t, n in keys])
     recorded = trials.split_id.where(trials.split_id != "")
     return recorded.fillna(recorded.groupby(drawn).transform("first")).fillna(drawn)
+
+
+def changed_keys(definition: dict[str, Any]) -> list[str]:
+    """A changed table named its overrides only in its first note."""
+    first = str(next(iter(definition.get("notes") or []), ""))
+    is_changed = first.startswith("Changed from the table as defined:")
+    return re.findall(r"[:,] ([\w.-]+)=", first) if is_changed else []

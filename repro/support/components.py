@@ -15,7 +15,7 @@ from repro.support.names import ESTIMATORS, NAMED
 Settings = dict[str, Any]
 REQUIRED = inspect.Parameter.empty
 # What `build` offers to a component. The trial or the data decides these.
-CONTEXT = ("random_state", "token_length", "cache_dir", "balanced", "join_copies")
+CONTEXT = ("random_state", "rng", "token_length", "cache_dir", "balanced", "join_copies")
 
 
 def search_working_folder() -> None:
@@ -78,7 +78,7 @@ def defaults_of(kind: str, settings: Settings) -> Settings | None:
         return None
     return {
         argument.name: list(value) if isinstance(value := argument.default, tuple) else value
-        for argument in arguments[kind == "views" :]  # a view's first argument is the images
+        for argument in arguments[kind in ("views", "test") :]  # these get the images first
     }
 
 

@@ -14,6 +14,10 @@ NAMED = {
         "scattering": "repro.views.scattering:scattering",
         "deep": "repro.views.deep:deep",
     },
+    "test": {
+        name: f"repro.views.harm:{name}"
+        for name in ("occlusion", "noise", "shift", "rotation", "blur")
+    },
     "network": {
         "cascade": "repro.features.cascade.network:Cascade",
         "pcanet": "repro.features.cascade.one_view:PCANet",
@@ -70,6 +74,7 @@ ESTIMATORS = tuple(
     name for name, home in NAMED["classifier"].items() if home.startswith("repro.estimators.")
 )
 NO_NETWORK = {"name": "images"}  # what settings say for the network of such a classifier
+NO_HARM = "none"  # the name of a `test` that leaves the images as they are
 # What a component needs beyond the default install: its title, the extra, and a module of that.
 EXTRAS = {
     ("views", "scattering"): ("ScatNet", "scattering", "kymatio"),
@@ -77,6 +82,8 @@ EXTRAS = {
     ("classifier", "probe"): ("the linear probe", "deep", "timm"),
     ("classifier", "cnn"): ("the small CNN", "deep", "torch"),
 }
+# In a model's settings, this goes before the name of a user's function whose output it holds.
+STORED = "stored:"
 PUBLIC = {
     "Cascade": "repro.features.cascade.network",
     "PCANet": "repro.features.cascade.one_view",
@@ -87,6 +94,11 @@ PUBLIC = {
     "AttnHybridNet": "repro.estimators.attn_hybridnet",
     "PatchNet": "repro.features.patchnet.network",
     "AutoNet": "repro.estimators.autonet.classifier",
+    "load_dataset": "repro.data.public",
     "load_model": "repro.model.loaded",
     "load_results": "repro.results.frame",
 }
+
+
+def is_stored(setting: object) -> bool:
+    return isinstance(setting, str) and setting.startswith(STORED)

@@ -30,7 +30,7 @@ CUSTOM = ("run", "table=custom", "rows=[pcanet]")
         ("run +network.patchsize=3", "did you mean 'network.patch_size'"),
         ("run +network.pooling=entropi", "did you mean 'entropy'"),
         ("run executor=dusk", "did you mean 'dask'"),
-        ("run network.patch_size=4", "patch_size=4 is even"),
+        ("run network.patch_size=[3,3,3]", "one for each of the 2 layers"),
         ("run network.block_size=17", "block_size=17 is larger than the 16×16 images"),
         ("run network.overlap=1", "overlap=1 is not allowed"),
         ("run network.n_filters=[10,8]", "n_filters[0]=10 is too many"),

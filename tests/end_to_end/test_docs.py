@@ -2,12 +2,14 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 
 from repro.cli import config, main
 from tests.conftest import ROOT, records
+from tests.helpers.latex import compiles
 from tests.helpers.samples import textures, write_class_folders
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -47,6 +49,11 @@ def test_the_examples_run(page, photos, capsys, monkeypatch):
             assert status == 0 or any(reason in errors for reason in NO_DATA), (command, errors)
             ran += 1
     assert ran
+    if Path("paper.tex").exists():
+        used = re.findall(r"\{(results/.*)\}", text(Path("paper.tex")))
+        assert [name for name in used if not any(Path().glob(f"{name}*"))] == []
+        if shutil.which("pdflatex"):
+            compiles("paper.tex")
 
 
 @pytest.mark.parametrize("page", page_names(r"\]\("))

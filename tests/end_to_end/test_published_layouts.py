@@ -12,7 +12,7 @@ from PIL import Image
 from sklearn.datasets import load_digits
 
 from repro.cli import config
-from repro.data.loading import load_dataset
+from repro.data.loading import read_dataset
 from repro.data.readers import cifar, mnist_regenerated
 from repro.data.sources import DataDirs
 from tests.conftest import records
@@ -23,7 +23,7 @@ PARTIAL = "dataset.allow_mismatch=true"
 
 def dataset(name, *overrides):
     settings = config.compose("data", [f"dataset={name}", PARTIAL, *overrides])
-    return load_dataset(settings["dataset"], config.dirs_of(settings))
+    return read_dataset(settings["dataset"], config.dirs_of(settings))
 
 
 def means(folder):
@@ -191,7 +191,7 @@ def test_regenerated_rectangles_and_polygons_fit_their_labels():
 def test_a_cached_data_set_equals_the_one_that_was_read(photos):
     settings = {"name": "own", "reader": "repro.data.readers.custom:read", "path": str(photos)}
     dirs = DataDirs(Path("datasets"), Path("cache"))
-    first, again = (load_dataset(settings | {"own": True, "cache": True}, dirs) for _ in range(2))
+    first, again = (read_dataset(settings | {"own": True, "cache": True}, dirs) for _ in range(2))
     assert list(Path("cache/decoded").iterdir())
     for name, value in asdict(first).items():
         assert type(getattr(again, name)) is type(value)

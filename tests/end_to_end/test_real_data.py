@@ -3,7 +3,7 @@
 import pytest
 
 from repro.cli import config
-from repro.data.loading import load_dataset
+from repro.data.loading import read_dataset
 from repro.data.sources import DataDirs
 from repro.data.splits import make_split
 
@@ -26,6 +26,6 @@ def test_the_published_sets_verify(repro, real_data, name, counts):
 
 def test_deng_cais_splits_are_used_for_yale_b(real_data, tmp_path):
     data_dir, settings = real_data("yaleb", "dengcai/YaleB"), config.compose_table("yaleb")
-    data = load_dataset(settings["dataset"], DataDirs(data_dir, tmp_path))
+    data = read_dataset(settings["dataset"], DataDirs(data_dir, tmp_path))
     split = make_split(settings["split"] | {"train": 5}, data, 0, 0, data_dir)
     assert (split.origin, len(split.train), len(split.test)) == ("Deng Cai's files", 190, 2224)

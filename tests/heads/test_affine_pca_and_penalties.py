@@ -6,9 +6,9 @@ from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import normalize
 
+from repro.data.folds import stratified_folds
 from repro.features.gram import Gram
 from repro.heads.affine_pca import AffinePCA
-from repro.heads.folds import stratified_folds
 from repro.heads.svm import LinearSVM
 from repro.views.scattering import scattering
 

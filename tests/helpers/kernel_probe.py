@@ -39,19 +39,19 @@ def _layouts(rng):
 
 def histogram_gram(rng):
     for codes, corners, bins in _layouts(rng):
-        layout = len(codes), 0, corners, 3, bins, np.arange(10)
-        as_bytes = Levels.of(np.arange(10), 3, bins)
+        layout = len(codes), 0, corners, (3, 3), bins, np.arange(10)
+        as_bytes = Levels.of(np.arange(10), 9, bins)
         both = byte_gram(codes[None], *layout) if as_bytes else map_gram(codes, *layout)
         yield from (np.tril(both[0]), both[1])
 
 
 def pooling(rng):
     for codes, corners, bins in _layouts(rng):
-        layout = corners, 3, bins, np.arange(10) / 2
+        layout = corners, (3, 3), bins, np.arange(10) / 2
         yield from pool_sparse(codes[:, None], *layout)
         yield map_gram(codes, len(codes), 0, *layout)[1]
         out = np.empty((len(codes), 2, 1, bins), np.uint8)
-        yield pool_pyramid(codes[:, None], corners, 3, corners[:, None] % 2, out)
+        yield pool_pyramid(codes[:, None], corners, (3, 3), corners[:, None] % 2, out)
 
 
 def moments(rng):

@@ -22,15 +22,17 @@ def settings_for(kind, pick):
 
     depth = pick.choice([1, 2, 2, 3])
     options = {
-        "patch_size": whole(3, 3, 5),
+        "patch_size": pick.choice([whole(2, 3, 4, 5), [whole(2, 3) for _ in range(depth)]]),
+        "stride": whole(1, 1, 1, 2, 3),
+        "joint_maps": pick.choice([False, False, True]),
         "n_filters": [whole(1, 2, 3, 5) for _ in range(depth - 1)] + [whole(1, 4, 5, 6, 8, 9)],
-        "block_size": whole(1, 2, 3, 5, 5, 16),
+        "block_size": pick.choice([whole(1, 2, 3, 5, 5, 16), (whole(1, 3), whole(2, 5))]),
         "overlap": pick.choice([0, 0.5, np.float32(0.3), 0.999]),
         "random_state": pick.choice([0, np.int8(3), 2**40, np.random.default_rng(0)]),
         "pooling": pick.choice(["histogram", "histogram", "entropy", "surprisal", np.sqrt]),
         "learner": pick.choice(["pca", "tensor", "lda", "random", "cca", "dca", ["pca", "lda"]]),
         "views": pick.choice([None, None, None, 2, [1, 2]]),
-        "between": pick.choice([None, np.abs, lambda maps: maps[:, ::-1]]),
+        "between": pick.choice([None, np.abs, lambda maps: maps[:, ::-2]]),
         "ridge": pick.choice([0, 1e-4, np.float32(9)]),
         "dimensions": [whole(1, 17)],
         "max_epochs": whole(1, 2),

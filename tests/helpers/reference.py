@@ -10,8 +10,8 @@ from scipy import linalg
 
 def im2col(image, k, padded=True):
     """(channels, h, w) to (patches, channels·k²): equation 9."""
-    margin = k // 2 if padded else 0
-    image = np.pad(image.astype(float), [(0, 0), (margin, margin), (margin, margin)])
+    margin = ((k - 1) // 2, k // 2) if padded else (0, 0)
+    image = np.pad(image.astype(float), [(0, 0), margin, margin])
     windows = sliding_window_view(image, (k, k), axis=(1, 2))
     return windows.transpose(1, 2, 0, 3, 4).reshape(-1, len(image) * k * k)
 
@@ -106,24 +106,24 @@ def hashed(responses):
 
 
 def block_origins(shape, side, overlap):
-    stride = max(1, int(np.floor((1 - overlap) * side + 0.5)))
-    return [
-        (y, x)
-        for y in range(0, shape[0] - side + 1, stride)
-        for x in range(0, shape[1] - side + 1, stride)
+    """`side` may be a height and a width."""
+    starts = [
+        range(0, length - own + 1, max(1, int(np.floor((1 - overlap) * own + 0.5))))
+        for length, own in zip(shape, np.broadcast_to(side, 2), strict=True)
     ]
+    return [(y, x) for y in starts[0] for x in starts[1]]
 
 
 def block_counts(codes, bins, side, overlap):
-    origins = block_origins(codes.shape, side, overlap)
+    (h, w), origins = np.broadcast_to(side, 2), block_origins(codes.shape, side, overlap)
     return np.array(
-        [np.bincount(codes[y : y + side, x : x + side].ravel(), minlength=bins) for y, x in origins]
+        [np.bincount(codes[y : y + h, x : x + w].ravel(), minlength=bins) for y, x in origins]
     )
 
 
 def pooled(codes, bins, side, overlap, pooling):
     """Equations 18 and 19."""
-    p = block_counts(codes, bins, side, overlap).ravel() / side**2
+    p = block_counts(codes, bins, side, overlap).ravel() / np.broadcast_to(side, 2).prod()
     if pooling == "histogram":
         return p * bins
     out, full = np.zeros_like(p), p > 0
@@ -143,6 +143,16 @@ def features(images, banks, side, overlap, pooling="histogram"):
             np.concatenate([pooled(c, 2 ** len(banks[-1]), side, overlap, pooling) for c in codes])
         )
     return np.array(rows, np.float32)
+
+
+def last_responses(image, layers, between=None, joint=False):
+    """Of one image under layers of (filters, bias, stride): (maps, filters, h, w)."""
+    maps = [image]
+    for filters, bias, stride in layers:
+        responses = [respond(one, filters, bias)[:, ::stride, ::stride] for one in maps]
+        stacks = [between(stack) for stack in responses] if between else responses
+        maps = stacks if joint else [one[None] for stack in stacks for one in stack]
+    return np.array(responses)
 
 
 def pcanet_banks(images, k, n_filters):

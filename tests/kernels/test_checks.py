@@ -33,7 +33,7 @@ def tokens(data, indices, indptr, length, rows):
 
 
 BANK = {"maps": floats(3, 2, 9, 20), "weights": floats(5, 2, 3, 3), "bias": floats(5)}
-BLOCKS = {"corners": np.array([0, 8, 168]), "side": 11}
+BLOCKS = {"corners": np.array([0, 8, 168]), "size": (11, 11)}
 POOLED = BLOCKS | {"bins": 64, "values": np.arange(122.0)}
 BATCH = {"batch": Batch.of(sparse.csr_matrix(floats(3, 20)), 5)}
 SCORER = BATCH | {"w": floats(16), "hidden": floats(3 * 4 * 16)}
@@ -62,12 +62,12 @@ GOOD = {
 }
 BAD_BANKS = {
     "maps": [floats(3, 1, 9, 20), floats(2, 9, 20), floats(3, 2, 9, 20) * 1j, None],
-    "weights": [floats(5, 2, 4, 4), floats(5, 2, 3, 5), floats(0, 2, 3, 3), "filters"],
+    "weights": [floats(5, 2, 3, 5), floats(0, 2, 3, 3), "filters"],
     "bias": [floats(4), 0],
 }
 BAD_BLOCKS = {
     "corners": [[-1, 0, 0], [10, 0, 0], [200, 0, 0], [0.0, 8.0, 9.0], np.array([], int)],
-    "side": [0, 21, 11.0, None],
+    "size": [(0, 11), (11, 21), (21, 11), (11.0, 11), 11, None],
 }
 BAD_POOLED = BAD_BLOCKS | {"bins": [63, 0, 2**17], "values": [np.arange(121), np.ones(122)]}
 BAD_ROWS = {"n_train": [0, 7], "first_row": [-1, 7]}
@@ -127,7 +127,7 @@ def test_more_bits_than_a_code_holds_are_refused():
 
 def test_counts_that_a_byte_cannot_hold_are_refused():
     with pytest.raises(ValueError, match="16 bits"):
-        pool_pyramid(**GOOD[pool_pyramid] | {"side": 16, "corners": [0, 1, 2]})
+        pool_pyramid(**GOOD[pool_pyramid] | {"size": (16, 16), "corners": [0, 1, 2]})
 
 
 def read_only(array):
@@ -156,6 +156,6 @@ def test_odd_forms_of_good_arguments_give_the_same_result(entry):
         odd = {
             name: np.int8(value) if isinstance(value, int) else form(value)
             for name, value in GOOD[entry].items()
-            if name not in ("out", "batch")
+            if name not in ("out", "batch", "size")
         }
         assert_equal(entry(**GOOD[entry] | odd), expected)

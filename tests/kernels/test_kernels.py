@@ -19,7 +19,7 @@ from tests.helpers import reference
 
 @st.composite
 def maps_and_patch(draw):
-    k = draw(st.sampled_from([3, 5, 7, 9]))
+    k = draw(st.sampled_from([2, 3, 4, 5, 7, 8, 9]))
     shape = (
         draw(st.sampled_from([1, 2, 9, 35, 70])),
         draw(st.integers(1, 3)),
@@ -37,22 +37,23 @@ def maps_and_patch(draw):
 
 @st.composite
 def codes_and_blocks(draw):
-    bins, side = 2 ** draw(st.sampled_from([1, 4, 5, 6, 8, 11])), draw(st.integers(2, 9))
-    h, w = (draw(st.integers(side, 15)) for _ in "hw")
+    bins = 2 ** draw(st.sampled_from([1, 4, 5, 6, 8, 11]))
+    size = draw(st.integers(1, 9)), draw(st.integers(2, 9))
+    h, w = (draw(st.integers(side, 15)) for side in size)
     rng = np.random.default_rng(draw(st.integers(0, 99)))
     codes = rng.integers(
         draw(st.sampled_from([0, bins - 1])), bins, (draw(st.sampled_from([1, 3, 140])), h, w)
     )
-    blocks = Blocks(h, w, side, draw(st.sampled_from([0, 0.5, 0.6])))
+    blocks = Blocks(h, w, size, draw(st.sampled_from([0, 0.5, 0.6])))
     return codes.astype(np.uint8 if bins <= 256 else np.uint16), bins, blocks
 
 
-ONE_CODE = np.full((2, 50, 50), 200, np.uint8), 256, Blocks(50, 50, 50, 0.5)
-FULLEST_16_BIT_SUM = np.ones((3, 40, 40), np.uint8), 2, Blocks(40, 40, 8, 0.5)
+ONE_CODE = np.full((2, 50, 50), 200, np.uint8), 256, Blocks(50, 50, (50, 50), 0.5)
+FULLEST_16_BIT_SUM = np.ones((3, 40, 40), np.uint8), 2, Blocks(40, 40, (8, 8), 0.5)
 SIXTEEN_BITS = (
     np.arange(65536 - 32, 65536, dtype=np.uint16).reshape(2, 4, 4),
     65536,
-    Blocks(4, 4, 3, 0.6),
+    Blocks(4, 4, (3, 3), 0.6),
 )
 
 
@@ -100,10 +101,10 @@ def test_rounding_noise_on_a_flat_region_counts_as_zero(level, rng):
 def test_pooling_and_gram_equal_bincount(case, pooling):
     codes, bins, blocks = case
     expected = np.array(
-        [reference.pooled(c, bins, blocks.side, blocks.overlap, pooling) for c in codes]
+        [reference.pooled(c, bins, blocks.size, blocks.overlap, pooling) for c in codes]
     )
-    values, scale = count_values(pooling, blocks.side, bins)
-    layout = blocks.corners, blocks.side, bins, values
+    values, scale = count_values(pooling, blocks.area, bins)
+    layout = blocks.corners, blocks.size, bins, values
     matrix = sparse.csr_matrix(pool_sparse(codes[:, None], *layout), expected.shape)
     assert matrix.has_canonical_format
     assert_allclose(matrix.toarray() * scale, expected, rtol=1e-6)
@@ -132,15 +133,18 @@ def test_pooling_and_gram_equal_bincount(case, pooling):
 def test_products_of_bytes_are_exact_and_their_errors_bounded(pooling, n, h, w, side, bins, rng):
     """More images, blocks and maps than one tile, table or pass holds."""
     codes = rng.integers(rng.integers(1, bins + 1, (1, n, 1, 1)), size=(2, n, h, w))
-    corners, values = Blocks(h, w, side, 0.7).corners, count_values(pooling, side, bins)[0]
+    corners, values = (
+        Blocks(h, w, (side, side), 0.7).corners,
+        count_values(pooling, side**2, bins)[0],
+    )
     counts = [[reference.block_counts(one, bins, side, 0.7) for one in maps] for maps in codes]
-    counts, levels = np.hstack(counts).reshape(n, -1).astype(int), Levels.of(values, side, bins)
+    counts, levels = np.hstack(counts).reshape(n, -1).astype(int), Levels.of(values, side**2, bins)
     exact, n_train = values.astype(float)[counts] / levels.step, n - 3
     rounded, errors = exact.round(), np.sum((exact - exact.round()) ** 2, axis=1)
     assert levels.exact == (pooling == "histogram")
     for first_row in 0, n_train:
         products, squares, bounds = byte_gram(
-            codes, n_train, first_row, corners, side, bins, values
+            codes, n_train, first_row, corners, (side, side), bins, values
         )
         expected = rounded[first_row:] @ rounded[:n_train].T
         assert_array_equal(np.tril(products, first_row), np.tril(expected, first_row))
@@ -154,11 +158,11 @@ def test_products_of_bytes_are_exact_and_their_errors_bounded(pooling, n, h, w, 
 @pytest.mark.skipif(not HAS_BYTE_PRODUCTS, reason="needs AVX2")
 def test_bytes_are_summed_up_to_the_limit_of_32_bits_and_no_further():
     codes, values = np.arange(64).reshape(1, 1, 8, 8), np.append(0, np.full(64, LARGEST_FACTOR))
-    most = Levels.of(values, 8, 64).most_blocks
-    products, squares, _ = byte_gram(codes, 1, 0, np.zeros(most, int), 8, 64, values)
+    most = Levels.of(values, 64, 64).most_blocks
+    products, squares, _ = byte_gram(codes, 1, 0, np.zeros(most, int), (8, 8), 64, values)
     assert products[0, 0] == squares[0] == most * 64 * LARGEST_FACTOR**2 > 0.99 * 2**31
     with pytest.raises(ValueError, match="as bytes"):
-        byte_gram(codes, 1, 0, np.zeros(most + 1, int), 8, 64, values)
+        byte_gram(codes, 1, 0, np.zeros(most + 1, int), (8, 8), 64, values)
 
 
 @given(codes_and_blocks())
@@ -166,11 +170,11 @@ def test_bytes_are_summed_up_to_the_limit_of_32_bits_and_no_further():
 def test_a_pyramid_cell_holds_the_largest_count_of_the_blocks_centred_in_it(case):
     codes, bins, blocks = case
     out = np.empty((1, 21, len(codes), bins), np.uint16)
-    norm = pool_pyramid(codes[None], blocks.corners, blocks.side, blocks.cells((4, 2, 1)), out)
-    counts = np.array([reference.block_counts(c, bins, blocks.side, blocks.overlap) for c in codes])
+    norm = pool_pyramid(codes[None], blocks.corners, blocks.size, blocks.cells((4, 2, 1)), out)
+    counts = np.array([reference.block_counts(c, bins, blocks.size, blocks.overlap) for c in codes])
     centres = (
-        np.array(reference.block_origins(codes.shape[1:], blocks.side, blocks.overlap))
-        + blocks.side / 2
+        np.array(reference.block_origins(codes.shape[1:], blocks.size, blocks.overlap))
+        + np.array(blocks.size) / 2
     )
     expected = [
         counts[:, (centres * level // codes.shape[1:] == cell).all(axis=1)].max(axis=1, initial=0)
@@ -182,15 +186,18 @@ def test_a_pyramid_cell_holds_the_largest_count_of_the_blocks_centred_in_it(case
 
 
 def test_a_side_of_seven_strides_by_four():
-    assert Blocks(7, 16, 7, 0.5).corners.tolist() == [0, 4, 8]
+    assert Blocks(7, 16, (7, 7), 0.5).corners.tolist() == [0, 4, 8]
 
 
 @pytest.mark.parametrize("first_row", [0, 2, 5, 6])
 def test_the_gram_matrix_of_large_blocks_is_that_of_their_features(first_row, rng):
-    codes, blocks = rng.integers(64, size=(8, 100, 90), dtype=np.uint8), Blocks(100, 90, 20, 0.5)
+    codes, blocks = (
+        rng.integers(64, size=(8, 100, 90), dtype=np.uint8),
+        Blocks(100, 90, (20, 20), 0.5),
+    )
     values = np.arange(401, dtype=np.float32)
     counts = [[np.bincount(c.ravel()[p], minlength=64) for p in blocks.pixels] for c in codes]
     features = np.reshape(counts, (8, -1))
-    products, squares = map_gram(codes, 5, first_row, blocks.corners, 20, 64, values)
+    products, squares = map_gram(codes, 5, first_row, blocks.corners, (20, 20), 64, values)
     assert np.array_equal(products, features[first_row:] @ features[:5].T)
     assert np.array_equal(squares, np.square(features[:5]).sum(axis=1))

@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from repro.data.copies import held_out_together
 from repro.data.familiarity import Familiarity
+from repro.data.folds import stratified_subsample
 from repro.estimators.autonet.candidates import EFFORTS, Effort, candidates
 from repro.estimators.autonet.estimate import estimate
 from repro.estimators.autonet.search import Search, search_needs
@@ -17,7 +18,6 @@ from repro.estimators.base import Estimator, Needs, Task, largest
 from repro.estimators.kernel_average import KernelAverage, fitting_needs
 from repro.estimators.members import sources_of
 from repro.features.base import Network
-from repro.heads.folds import stratified_subsample
 from repro.support.accuracy import are_unequal
 from repro.support.errors import unknown
 from repro.support.pixel_scale import PixelScale

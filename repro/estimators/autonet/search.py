@@ -5,11 +5,11 @@ from math import prod
 
 import numpy as np
 
+from repro.data.folds import stratified_folds
 from repro.estimators.base import Needs
 from repro.estimators.kernel_average import HEADS, inverse_temperature_of, progress
 from repro.estimators.members import Member, Slot, sources_of
 from repro.heads.calibration import HeldOut, judgeable
-from repro.heads.folds import stratified_folds
 from repro.heads.ridge.blocks import Rows
 from repro.heads.ridge.fit import PENALTIES, USUAL_PENALTY, Regression, fit_regression
 from repro.heads.ridge.held_out import ExactRidge

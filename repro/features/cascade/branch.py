@@ -13,7 +13,7 @@ import numpy as np
 from repro.features.base import MapShape
 from repro.features.cascade.bank import Bank
 from repro.features.cascade.layer import Layer
-from repro.kernels.filtering import code_type, hash_codes
+from repro.kernels.filtering import code_type
 from repro.support.resources import run_in_threads, slices
 from repro.support.state import Shape
 
@@ -40,18 +40,27 @@ class Branch:
         """The last layer's responses to one map are hashed into one."""
         return self.shapes[-2].maps
 
+    def most_pixels(self, depth: int | None = None) -> int:
+        """The most responses of one image in the first `depth` layers, before any are dropped."""
+        stages = zip(self.layers[:depth], self.shapes, strict=False)
+        made = (layer.n_filters * shape.maps * shape.h * shape.w for layer, shape in stages)
+        maps, _, h, w = self.shapes[len(self.layers[:depth])]
+        return max([*made, maps * h * w])
+
     @property
     def banks(self) -> list[Bank]:
         return [layer.bank for layer in self.layers]
 
     def with_banks(self, banks: list[Bank]) -> "Branch":
-        """With stored filters, which must be of the planned sizes."""
-        for layer, shape, bank in zip(self.layers, self.shapes[:-1], banks, strict=True):
-            planned = layer.n_filters, shape.channels, layer.patch_size, layer.patch_size
-            if (bank.weights.shape, bank.bias.shape) != (planned, planned[:1]):
-                raise ValueError("the filters do not fit the settings")
+        """With stored filters, which must be of the planned sizes, though there may be fewer."""
         layers = (layer.with_bank(bank) for layer, bank in zip(self.layers, banks, strict=True))
-        return replace(self, layers=tuple(layers))
+        branch = replace(self, layers=tuple(layers))
+        for layer, shape, bank in zip(self.layers, branch.shapes[:-1], banks, strict=True):
+            wanted = len(bank), shape.channels, layer.patch_size, layer.patch_size
+            fits = (bank.weights.shape, bank.bias.shape) == (wanted, wanted[:1])
+            if not (fits and 0 < len(bank) <= layer.n_filters):
+                raise ValueError("the filters do not fit the settings")
+        return branch
 
     def maps(self, images: np.ndarray, depth: int | None = None) -> np.ndarray:
         """The output of the first `depth` layers, or of all: (n·maps, channels, h, w)."""
@@ -68,15 +77,14 @@ class Branch:
 
     def codes(self, images: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
         """(n, code maps, h, w), in `out` if that is given."""
-        n, (_, _, h, w), last = len(images), self.shapes[-1], self.layers[-1].bank
+        n, (_, _, h, w), last = len(images), self.shapes[-1], self.layers[-1]
         if out is None:
-            out = np.empty((n, self.n_code_maps, h, w), code_type(len(last)))
+            out = np.empty((n, self.n_code_maps, h, w), code_type(last.n_filters))
 
         def encode(tile: slice) -> None:
-            maps = self.maps(images[tile], -1)
-            out[tile] = hash_codes(maps, last.weights, last.bias).reshape(-1, *out.shape[1:])
+            out[tile] = last.codes(self.maps(images[tile], -1)).reshape(-1, *out.shape[1:])
 
-        run_in_threads(encode, slices(n, TILE_PIXELS // (self.n_code_maps * h * w)))
+        run_in_threads(encode, slices(n, TILE_PIXELS // self.most_pixels(-1)))
         return out
 
     def parts(self, most_maps: int, depth: int = 0) -> list["Branch"]:

@@ -8,20 +8,23 @@ import numpy as np
 
 from repro.features.base import MapShape
 from repro.features.cascade.bank import Bank
-from repro.kernels.filtering import respond
+from repro.kernels.filtering import hash_codes, respond
 from repro.support.errors import InputError
 
 
 @dataclass(frozen=True)
 class Layer:
-    """Zero-padded filtering, and then `activation`. Each response becomes a map of its own.
+    """Zero-padded filtering, subsampling by `stride`, and then `activation`.
 
-    Its sizes are known before its filters are learned.
+    Each response becomes a map of its own or, if `joint`, a channel of one map. The sizes are
+    known before the filters are learned.
     """
 
     n_filters: int
     patch_size: int
+    stride: int = 1
     activation: Callable[[np.ndarray], np.ndarray] | None = None
+    joint: bool = False
     learned: Bank | None = None
 
     @property
@@ -32,24 +35,39 @@ class Layer:
     def with_bank(self, bank: Bank) -> Self:
         return replace(self, n_filters=len(bank), learned=bank)
 
+    def _subsampled_size(self, shape: MapShape) -> tuple[int, int]:
+        return -(-shape.h // self.stride), -(-shape.w // self.stride)
+
     def output_shape(self, shape: MapShape) -> MapShape:
-        return MapShape(shape.maps * self.n_filters, 1, shape.h, shape.w)
+        h, w = self._subsampled_size(shape)
+        if self.activation is not None:
+            _, h, w = self._activated(_probe(h, w)).shape
+        if self.joint:
+            return MapShape(shape.maps, self.n_filters, h, w)
+        return MapShape(shape.maps * self.n_filters, 1, h, w)
 
     def responses(self, maps: np.ndarray) -> np.ndarray:
         """(n, filters, h, w), of maps (n, channels, h, w)."""
-        return respond(maps, self.bank.weights, self.bank.bias)
+        return self._subsampled(respond(maps, self.bank.weights, self.bank.bias))
+
+    def codes(self, maps: np.ndarray) -> np.ndarray:
+        """(n, h, w): the signs of the responses, as the bits of one number."""
+        return self._subsampled(hash_codes(maps, self.bank.weights, self.bank.bias))
+
+    def _subsampled(self, maps: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(maps[..., :: self.stride, :: self.stride])
 
     def __call__(self, maps: np.ndarray) -> np.ndarray:
-        return self._activated(self.responses(maps).reshape(-1, *maps.shape[2:]))[:, None]
+        responses = self.responses(maps)
+        out = self._activated(responses.reshape(-1, *responses.shape[2:]))
+        return out.reshape(-1, self.n_filters if self.joint else 1, *out.shape[1:])
 
-    def check_activation(self, h: int, w: int) -> None:
+    def check_activation(self, shape: MapShape) -> None:
         """Maps pass in batches of any size, so none may affect another."""
-        maps = np.random.default_rng(0).normal(
-            [[[0]], [[3]], [[-2]]], [[[1]], [[5]], [[9]]], (3, h, w)
-        )
-        maps = maps.astype(np.float32)
+        maps = _probe(*self._subsampled_size(shape))
         alone = np.vstack([self._activated(one[None].copy()) for one in maps])
-        if not np.allclose(self._activated(maps), alone, rtol=1e-3, atol=1e-4):
+        together = self._activated(maps)
+        if alone.shape != together.shape or not np.allclose(together, alone, 1e-3, 1e-4):
             raise InputError(
                 "between gives a map other values beside other maps, so features would depend on "
                 "the batch: treat each map on its own, as with axis=(1, 2)"
@@ -59,9 +77,17 @@ class Layer:
         if self.activation is None:
             return responses
         changed = np.asarray(self.activation(responses), np.float32)
-        if changed.shape != responses.shape or not np.isfinite(changed).all():
+        if changed.ndim != 3 or len(changed) != len(responses) or not changed.size:
             raise InputError(
-                f"between gave shape {changed.shape} for maps of {responses.shape}, or values "
-                "that are not finite: return finite maps of the same shape"
+                f"between gave shape {changed.shape} for maps of {responses.shape}: return as "
+                "many maps, of any size; mixing them would make features depend on the batch"
             )
+        if not np.isfinite(changed).all():
+            raise InputError("between gave NaN or infinity: its maps have values of both signs")
         return changed
+
+
+def _probe(h: int, w: int) -> np.ndarray:
+    """Three maps of unlike means and spreads."""
+    noise = np.random.default_rng(0).standard_normal((3, h, w), np.float32)
+    return np.stack([noise[0], 5 * noise[1] + 3, 9 * noise[2] - 2])

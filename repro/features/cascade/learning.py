@@ -33,23 +33,22 @@ def learner_of(learner: Any) -> Learner:
 
 def check_counts(learner: Learner, branch: Branch) -> None:
     """Refuse more filters than the learner says that it can give."""
-    if most := getattr(getattr(learner, "func", learner), "most_filters", None):
+    if limit := getattr(getattr(learner, "func", learner), "most_filters", None):
         for depth, (layer, shape) in enumerate(zip(branch.layers, branch.shapes, strict=False)):
-            _check_count(depth, layer.n_filters, most(shape.channels, layer.patch_size))
-
-
-def _check_count(depth: int, wanted: int, most: int) -> None:
-    if wanted > most:
-        raise InputError(
-            f"n_filters[{depth}]={wanted} is too many: these patches give {most} filters; "
-            "use fewer, or a larger patch_size"
-        )
+            if layer.n_filters > (most := limit(shape.channels, layer.patch_size)):
+                raise InputError(
+                    f"n_filters[{depth}]={layer.n_filters} is too many: these patches give "
+                    f"{most} filters; use fewer, or a larger patch_size"
+                )
 
 
 def learn_branches(
     planned: Sequence[Branch], learners: Sequence[Learner], images: np.ndarray, y: Any, seed: int
 ) -> tuple[Branch, ...]:
-    """The planned branches with their filters: every view of one learner, then of the next."""
+    """The planned branches with their filters: every view of one learner, then of the next.
+
+    In each layer, all keep as many filters as the one that was given the fewest.
+    """
     rng, views = np.random.default_rng(seed), range(len(planned) // len(learners))
     branches = [replace(branch, layers=()) for branch in planned]
     for layer in planned[0].layers:
@@ -58,8 +57,9 @@ def learn_branches(
             _learned(learn, Patches(layer_input, view, rng), layer.n_filters)
             for learn, view in product(learners, views)
         ]
+        count = min(map(len, banks))
         branches = [
-            replace(branch, layers=(*branch.layers, layer.with_bank(bank)))
+            replace(branch, layers=(*branch.layers, layer.with_bank(bank[:count])))
             for branch, bank in zip(branches, banks, strict=True)
         ]
     return tuple(branches)
@@ -69,13 +69,15 @@ def _learned(learn: Learner, patches: Patches, n_filters: int) -> Bank:
     with serial_openmp():  # or scikit-learn's k-means would round by the number of cores
         given = learn(patches, n_filters)
     bank = given if isinstance(given, Bank) else _as_bank(given, patches.shape, n_filters)
-    _check_count(patches.depth, n_filters, len(bank))
-    if not (np.abs(bank.weights) <= np.finfo(np.float32).max).all():
+    if not (np.abs(np.append(bank.weights, bank.bias)) <= np.finfo(np.float32).max).all():
         raise InputError(f"the learner gave NaN or infinite filters in layer {patches.depth + 1}")
     return bank
 
 
-def _as_bank(filters: Any, shape: tuple[int, int, int], n_filters: int) -> Bank:
+def _as_bank(given: Any, shape: tuple[int, int, int], n_filters: int) -> Bank:
+    # A pair may also be two filters, but those have equally many axes.
+    is_pair = isinstance(given, tuple | list) and len(given) == 2
+    filters, bias = given if is_pair and np.ndim(given[0]) > np.ndim(given[1]) else (given, 0)
     weights, (channels, k, _) = np.asarray(filters), shape
     layouts = [(channels * k * k,), shape, *([(k, k)] if channels == 1 else [])]
     if weights.dtype.kind not in "biuf" or weights.shape[1:] not in layouts:
@@ -83,7 +85,12 @@ def _as_bank(filters: Any, shape: tuple[int, int, int], n_filters: int) -> Bank:
             f"the learner gave {weights.dtype} of shape {weights.shape}: return real numbers, "
             f"one filter a row, of shape {(n_filters, channels * k * k)}"
         )
-    if len(weights) > n_filters:
+    if not 0 < len(weights) <= n_filters:
         raise InputError(f"the learner gave {len(weights)} filters, but was asked for {n_filters}")
     zeros = np.zeros(len(weights))
-    return Bank(weights.reshape(-1, *shape).astype(float), zeros, zeros)
+    if np.asarray(bias).dtype.kind not in "biuf" or np.shape(bias) not in ((), zeros.shape):
+        raise InputError(
+            f"the learner gave a bias of shape {np.shape(bias)} for {len(weights)} filters: "
+            "give one real number for each, or one for all"
+        )
+    return Bank(weights.reshape(-1, *shape).astype(float), zeros + bias, zeros)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from copy import deepcopy
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, replace
 from itertools import product
 from typing import Any
 
@@ -22,13 +22,19 @@ from repro.features.cascade.pooling.counts import Counts
 from repro.features.cascade.pooling.pyramid import Pyramid
 from repro.features.cascade.pooling.responses import Responses
 from repro.features.cascade.pooling.whole_blocks import WholeBlocks, is_elementwise
-from repro.features.cascade.settings import checked_filter_counts, checked_geometry, checked_views
+from repro.features.cascade.settings import (
+    check_shapes,
+    checked_blocks,
+    checked_layers,
+    checked_views,
+)
 from repro.features.declaration import estimator
 from repro.features.gram import Gram
 from repro.support import resources
-from repro.support.errors import InputError, plain, require_integer
+from repro.support.errors import InputError, plain
+from repro.support.names import STORED, is_stored
 from repro.support.state import Arrays, Shape, below, named, rebuild
-from repro.support.validation import seed_of
+from repro.support.validation import check_channels_last, seed_of
 
 RELATE_VIEWS = ("cca", "dca")
 NEED_LABELS = ("dca", "lda")
@@ -76,20 +82,23 @@ class Cascade(Network):
 
     learner: Any = "pca"
     pooling: Any = "histogram"
-    patch_size: int = 7
+    patch_size: int | Sequence[int] = 7
     n_filters: Sequence[int] = (8, 8)
-    block_size: int = 7
+    block_size: int | Sequence[int] = 7
     overlap: float = 0.5
     _: KW_ONLY
+    stride: int | Sequence[int] = 1
     blocks: int | None = None
     views: int | Sequence[int] | None = None
     between: Callable[[np.ndarray], np.ndarray] | None = None
+    joint_maps: bool = False
     pyramid: Sequence[int] | None = None
     cell_components: int | None = None
     cell_samples: int | None = 10_000
     random_state: Any = 0
 
     storable = True
+    layer_type = Layer
 
     def _named_learners(self) -> list[Any]:
         learner = plain(self.learner)
@@ -99,7 +108,8 @@ class Cascade(Network):
         return any(isinstance(name, str) and name in names for name in self._named_learners())
 
     def _learners(self) -> list[Learner]:
-        return list(map(learner_of, self._named_learners()))
+        """Without those of a model file, which holds their filters alone."""
+        return [learner_of(name) for name in self._named_learners() if not is_stored(name)]
 
     def _views(self, channels: int) -> list[range | None]:
         relates = self._has_learner(RELATE_VIEWS)
@@ -111,10 +121,16 @@ class Cascade(Network):
             )
         return views
 
-    def _layer(self, n_filters: int, patch_size: int) -> Layer:
+    def _layers(self) -> tuple[Layer, ...]:
         if self.between is not None and not callable(self.between):
             raise InputError(f"between={self.between} is not allowed: give a function of maps")
-        return Layer(n_filters, patch_size, self.between)
+        if not isinstance(joint := plain(self.joint_maps), bool):
+            raise InputError(f"joint_maps={self.joint_maps} is not allowed: use true or false")
+        sizes = checked_layers(self.n_filters, self.patch_size, self.stride)
+        *first, last = (self.layer_type(*own, self.between, joint) for own in sizes)
+        if self.between is not None and not first:
+            raise InputError("between has no effect with one layer: remove it, or add a layer")
+        return (*first, replace(last, activation=None))
 
     def _pooling(self, branches: Branches, blocks: Blocks) -> Pooling:
         last = LastLayer.of(branches)
@@ -136,34 +152,41 @@ class Cascade(Network):
 
     def _plan(self, shape: Shape) -> tuple[Branches, Pooling]:
         """The whole network before learning. Only this reads the settings, and it checks them."""
-        views, has_blocks = self._views(shape[2]), not hasattr(self.pooling, "pool")
-        side = self.block_size if has_blocks and self.blocks is None else 1
-        k, side, overlap = checked_geometry(shape, self.patch_size, side, self.overlap)
-        layers = tuple(self._layer(count, k) for count in checked_filter_counts(self.n_filters))
-        if layers[0].activation is not None and len(layers) == 1:
-            raise InputError("between has no effect with one layer: remove it, or add a layer")
+        check_channels_last(shape)
+        views, layers = self._views(shape[2]), self._layers()
         of_views = tuple(Branch(shape, view, layers) for view in views)
+        check_shapes(of_views[0])
         for learner, branch in product(self._learners(), of_views):
             check_counts(learner, branch)
-        _, _, h, w = of_views[0].shapes[-1]
-        if has_blocks and self.blocks is not None:
-            blocks = Blocks.counted(h, w, require_integer("blocks", self.blocks, 1), overlap)
-        else:
-            blocks = Blocks(h, w, side, overlap)
-        branches = of_views * len(self._learners())
-        return branches, self._pooling(branches, blocks)
+        sizes = (1, None) if hasattr(self.pooling, "pool") else (self.block_size, self.blocks)
+        branches = of_views * len(self._named_learners())
+        return branches, self._pooling(branches, checked_blocks(branches[0], *sizes, self.overlap))
 
-    def _planned_pooling(self, shape: Shape) -> Pooling:
-        return self._plan(shape)[1]
+    def _sized(self, shape: Shape) -> tuple[Branches, Pooling]:
+        """The plan; but once fitted the network itself, as a learner may give fewer filters."""
+        if getattr(self, "image_shape_", None) == shape:
+            return self.branches_, self.pooling_
+        return self._plan(shape)
+
+    def _sized_pooling(self, shape: Shape) -> Pooling:
+        return self._sized(shape)[1]
 
     def check(self, shape: Shape) -> None:
-        self._plan(shape)
+        (branch, *_), _ = self._plan(shape)
+        for layer, maps in zip(branch.layers[:-1], branch.shapes, strict=False):
+            if layer.activation is not None:
+                layer.check_activation(maps)
 
     def _fit(self, images: np.ndarray, y: Any) -> None:
+        if stored := list(filter(is_stored, [*self._named_learners(), self.pooling])):
+            raise InputError(
+                f"a model holds the output of {stored[0].removeprefix(STORED)}, but not its code: "
+                "train a new one with repro fit"
+            )
         (planned, pooling), seed = self._plan(images.shape[1:]), seed_of(self.random_state)
-        planned[0].layers[0].check_activation(*images.shape[1:3])
         branches = learn_branches(planned, self._learners(), images, y, seed)
-        self.branches_, self.pooling_ = branches, pooling.fit(branches, images, seed)
+        pooling = self._pooling(branches, pooling.blocks).fit(branches, images, y, seed)
+        self.branches_, self.pooling_ = branches, pooling
 
     def _features(self, images: np.ndarray) -> Any:
         return self.pooling_.features(self.branches_, images)
@@ -192,48 +215,51 @@ class Cascade(Network):
         return [np.concatenate([bank.weights for bank in banks], axis=1) for banks in layers]
 
     def n_features(self, shape: Shape) -> int:
-        return self._planned_pooling(shape).width
+        return self._sized_pooling(shape).width
 
     def is_pooled(self, shape: Shape) -> bool:
-        return hasattr(self.pooling, "pool") or self._planned_pooling(shape).blocks.side > 2
+        return hasattr(self.pooling, "pool") or self._sized_pooling(shape).blocks.area > 4
 
     def depends_on_scale(self) -> bool:
         return self._has_learner(["tensor"])  # its filters have a bias
 
     def tokens(self, shape: Shape) -> tuple[int, int] | None:
-        branches, pooling = self._plan(shape)
+        branches, pooling = self._sized(shape)
         return (len(branches), pooling.token_length) if pooling.token_length else None
 
     def geometry(self, shape: Shape) -> dict[str, Any] | None:
         if hasattr(self.pooling, "pool"):
             return None
-        return self._planned_pooling(shape).blocks.geometry()
+        return self._sized_pooling(shape).blocks.geometry()
 
     def spread(self, by_feature: np.ndarray) -> np.ndarray | None:
         totals = self.pooling_.block_totals(by_feature)
-        return None if totals is None else self.pooling_.blocks.spread(totals)
+        if totals is None:
+            return None
+        on_maps, (h, w, _) = self.pooling_.blocks.spread(totals), self.image_shape_
+        return _shares(on_maps.shape[0], h).T @ on_maps @ _shares(on_maps.shape[1], w)
 
     def has_direct_gram(self, shape: Shape) -> bool:
-        return self._planned_pooling(shape).has_direct_gram
+        return self._sized_pooling(shape).has_direct_gram
 
     def fit_bytes(self, shape: Shape, n: int) -> float:
         branches, pooling = self._plan(shape)
         of_views, needs = branches[: len(self._views(shape[2]))], [pooling.fit_bytes(n)]
         for depth, layer in enumerate(branches[0].layers):
-            (n_maps, _, h, w), k = branches[0].shapes[depth], layer.patch_size
-            channels = sum(branch.shapes[depth].channels for branch in of_views)
-            each = learning_bytes(h, w, channels, k, n_maps, n)
+            channels, k = sum(b.shapes[depth].channels for b in of_views), layer.patch_size
+            maps = branches[0].shapes[depth]._replace(channels=channels)
+            each = learning_bytes(maps, k, branches[0].most_pixels(depth), n)
             needs.append(resources.current().threads * each + 48 * (channels * k * k) ** 2)
         return max(needs)
 
     def feature_bytes(self, shape: Shape, n: int) -> float:
-        return self._planned_pooling(shape).feature_bytes(n)
+        return self._sized_pooling(shape).feature_bytes(n)
 
     def compact_bytes(self, shape: Shape, n: int) -> float:
-        return self._planned_pooling(shape).compact_bytes(n)
+        return self._sized_pooling(shape).compact_bytes(n)
 
     def gram_bytes(self, shape: Shape, n_train: int, n_test: int, with_train: bool) -> float:
-        return self._planned_pooling(shape).gram_bytes(n_train, n_test, with_train)
+        return self._sized_pooling(shape).gram_bytes(n_train, n_test, with_train)
 
     def arrays(self) -> dict[str, Any]:
         banks = [branch.banks for branch in self.branches_]
@@ -243,6 +269,7 @@ class Cascade(Network):
         planned, pooling = self._plan(shape)
         banks = rebuild(list[list[Bank]], arrays, "banks")
         self.branches_ = tuple(b.with_banks(own) for b, own in zip(planned, banks, strict=True))
+        pooling = self._pooling(self.branches_, pooling.blocks)
         self.pooling_ = pooling.restored(below(arrays, "pooling"))
         self._remember(shape)
 
@@ -250,3 +277,9 @@ class Cascade(Network):
         tags = super().__sklearn_tags__()
         tags.target_tags.required = self._has_learner(NEED_LABELS)
         return tags
+
+
+def _shares(places: int, pixels: int) -> np.ndarray:
+    """(places, pixels): how much of each place along a map lies in each pixel of the image."""
+    edges = np.arange(pixels + 1) * places / pixels
+    return np.diff((edges - np.arange(places)[:, None]).clip(0, 1), axis=1)

@@ -18,6 +18,7 @@ class OneView(Cascade):
     pooling: Any = keyword("histogram")
     views: None = fixed(None)
     between: None = fixed(None)
+    joint_maps: bool = fixed(False)
 
 
 @estimator

@@ -1,7 +1,7 @@
 """What a filter learner is given."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from itertools import count
 from math import ceil, prod
@@ -25,6 +25,7 @@ class Patches:
 
     A patch is flattened as (channel, row, column). Each channel has its own mean removed, so that
     a filter learned from such patches sums to zero and can be applied to the maps as they are.
+    There is a patch at every place, whatever the layer's stride.
 
     Attributes
     ----------
@@ -37,6 +38,8 @@ class Patches:
         In the order of the sorted labels.
     class_counts : ndarray of shape (classes,)
         How many patches each class has.
+    raw : Patches
+        The same patches with their means left in.
     rng : numpy.random.Generator
         Seeded by the network's `random_state`.
     depth : int
@@ -50,6 +53,7 @@ class Patches:
     layer: LayerInput
     view: int
     rng: np.random.Generator
+    keeps_means: bool = False
     _calls: Iterator[int] = field(default_factory=count)  # of `sample`
 
     @property
@@ -63,7 +67,11 @@ class Patches:
     @cached_property
     def views(self) -> list["Patches"]:
         every = range(len(self.layer.channels))
-        return [self if v == self.view else Patches(self.layer, v, self.rng) for v in every]
+        return [self if v == self.view else replace(self, view=v, _calls=count()) for v in every]
+
+    @cached_property
+    def raw(self) -> "Patches":
+        return replace(self, keeps_means=True, _calls=count())
 
     def sample(self, n: int) -> tuple[np.ndarray, np.ndarray | None]:
         """Draw patches at random, evenly from all images and without repeats.
@@ -117,6 +125,8 @@ class Patches:
         return self.moments(by_class=True).class_counts.copy()
 
     def _less_own_mean(self, rows: np.ndarray) -> np.ndarray:
+        if self.keeps_means:
+            return rows
         by_channel = rows.reshape(len(rows), self.shape[0], -1)
         return (by_channel - by_channel.mean(axis=2, keepdims=True)).reshape(rows.shape)
 
@@ -127,8 +137,8 @@ class Patches:
 
     def tiles(self, n: int | None = None) -> list[slice]:
         """The images, or n other things of their size, in pieces whose maps are small."""
-        n_images, (n_maps, _, h, w) = len(self.layer.images), self.layer.shape
-        pixels = len(self.layer.chains) * n_maps * h * w
+        n_images = len(self.layer.images)
+        pixels = len(self.layer.chains) * self.layer.branches[0].most_pixels()
         return slices(n or n_images, min(MOST_IMAGES_AT_ONCE, MOST_PIXELS_AT_ONCE // pixels))
 
     def maps(self, tile: slice) -> np.ndarray:
@@ -141,8 +151,9 @@ class Patches:
         self, maps: np.ndarray, tile: slice, n: int, seed: int
     ) -> tuple[np.ndarray, np.ndarray]:
         """A tile's share of n patches, and the image that each comes from."""
-        k, margin = self.layer.k, self.layer.k // 2 if self.layer.padded else 0
-        padded = np.pad(maps, [(0, 0)] * 3 + [(margin, margin)] * 2) if margin else maps
+        k = self.layer.k
+        margins = [(0, 0)] * 3 + [((k - 1) // 2, k // 2)] * 2
+        padded = np.pad(maps, margins) if self.layer.padded else maps
         windows = np.moveaxis(sliding_window_view(padded, (k, k), axis=(3, 4)), 2, 4)
         total = prod(windows.shape[:4])
         share = min(total, ceil(n * len(maps) / len(self.layer.images)))

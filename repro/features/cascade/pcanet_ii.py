@@ -36,7 +36,7 @@ class Covariances:
 @estimator
 class PCANetII(WithoutHistograms):
     learner: Any = fixed(pca)
-    patch_size: int = 5
+    patch_size: int | Sequence[int] = 5
     n_filters: Sequence[int] = (9, 8)
     overlap: float = 0.0
 

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from scipy.ndimage import uniform_filter
 
-from repro.features.base import MapShape
 from repro.features.cascade.bank import Bank, leading_eigenvectors, one_a_dimension
 from repro.features.cascade.layer import Layer
 from repro.features.cascade.one_view import WithoutHistograms
@@ -39,9 +38,6 @@ def z_scored_pca(patches: Patches, n_filters: int) -> Bank:
 class ZScoreAndAverage(Layer):
     """Responses to z-scored patches, averaged over 3×3 pixels, as the channels of one map."""
 
-    def output_shape(self, shape: MapShape) -> MapShape:
-        return shape._replace(channels=self.n_filters)
-
     def __call__(self, maps: np.ndarray) -> np.ndarray:
         exact, k = maps.astype(float), self.patch_size
         mean, square = (_box(m.mean(axis=1, keepdims=True), k) for m in (exact, exact**2))
@@ -64,17 +60,19 @@ class PCANetPlus(WithoutHistograms):
     """Patches are z-scored, and every layer is hashed, in groups of eight filters."""
 
     learner: Any = fixed(z_scored_pca)
-    patch_size: int = 5
+    patch_size: int | Sequence[int] = 5
     n_filters: Sequence[int] = (9, 8)
     overlap: float = 0.0
+    stride: int = fixed(1)
+    joint_maps: bool = fixed(True)
 
-    def _layer(self, n_filters: int, patch_size: int) -> Layer:
-        return ZScoreAndAverage(n_filters, patch_size)
+    layer_type = ZScoreAndAverage
 
     def fit_bytes(self, shape: Shape, n: int) -> float:
         """Each thread's share of the sample, in double precision, and its maps."""
         ((branch,), _), images = self._plan(shape), min(n, MOST_IMAGES_AT_ONCE)
-        channels, k = max(s.channels for s in branch.shapes[:-1]), branch.layers[0].patch_size
+        channels = max(s.channels for s in branch.shapes[:-1])
+        k = max(layer.patch_size for layer in branch.layers)
         pixels = images * shape[0] * shape[1]
         drawn = min(pixels, PATCHES * images / n) * k * k
         return current().threads * channels * (20.0 * drawn + 24 * pixels)

@@ -1,49 +1,70 @@
-"""What a cascade accepts as its geometry, filter counts and views."""
+"""What a cascade accepts as its layers, blocks and views."""
 
-from math import prod
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from repro.features.cascade.pooling.blocks import LARGEST_SIDE
+from repro.features.cascade.branch import Branch
+from repro.features.cascade.pooling.blocks import Blocks
+from repro.kernels.checks import LARGEST_SIDE
 from repro.support.errors import InputError, plain, require_integer, require_integers
-from repro.support.state import Shape
-from repro.support.validation import check_channels_last
 
 MOST_CODE_MAPS = 4096
 LARGEST_PATCH = 31
 
 
-def checked_geometry(
-    shape: Shape, patch_size: Any, block_size: Any, overlap: Any
-) -> tuple[int, int, float]:
-    """The three settings as Python numbers."""
-    check_channels_last(shape)
-    h, w, _ = shape
-    k = require_integer("patch_size", patch_size, 3, LARGEST_PATCH)
-    if k % 2 == 0:
-        raise InputError(f"patch_size={k} is even: use an odd size, such as {k + 1}")
-    block = require_integer("block_size", block_size, 1, LARGEST_SIDE)
-    for setting, side in ("patch_size", k), ("block_size", block):
-        if side > min(h, w):
-            raise InputError(
-                f"{setting}={side} is larger than the {h}×{w} images: use {min(h, w)} or less"
-            )
-    share = plain(overlap)
-    if not isinstance(share, int | float) or not 0 <= share < 1:
-        raise InputError(f"overlap={overlap} is not allowed: use a share from 0 up to, but not, 1")
-    return k, block, float(share)
+def _repeated(setting: str, value: Any, count: int, each: str, least: int, most: int) -> list[int]:
+    """`count` whole numbers, of a setting that gives one for all or lists them."""
+    values = plain(value)
+    if not isinstance(values, Sequence) or isinstance(values, str | bytes):
+        return [require_integer(setting, value, least, most)] * count
+    if len(values) != count:
+        raise InputError(f"{setting}={value} is not allowed: give one number, or {each}")
+    return [require_integer(f"{setting}[{i}]", v, least, most) for i, v in enumerate(values)]
 
 
-def checked_filter_counts(n_filters: Any) -> tuple[int, ...]:
+def checked_layers(n_filters: Any, patch_size: Any, stride: Any) -> list[tuple[int, int, int]]:
+    """The three settings of each layer, as Python numbers."""
     advice = "give one count a layer, as in [8,8]"
     counts = require_integers("n_filters", n_filters, advice, MOST_CODE_MAPS)
-    if prod(counts[:-1]) > MOST_CODE_MAPS:
+    each = f"one for each of the {len(counts)} layers of n_filters"
+    sizes = _repeated("patch_size", patch_size, len(counts), each, 2, LARGEST_PATCH)
+    strides = _repeated("stride", stride, len(counts), each, 1, LARGEST_PATCH)
+    return list(zip(counts, sizes, strides, strict=True))
+
+
+def check_shapes(branch: Branch) -> None:
+    for depth, (layer, shape) in enumerate(zip(branch.layers, branch.shapes, strict=False)):
+        _, _, h, w = shape
+        if layer.patch_size > min(h, w):
+            what = "images" if shape[2:] == branch.image_shape[:2] else f"maps of layer {depth + 1}"
+            raise InputError(
+                f"patch_size={layer.patch_size} is larger than the {h}×{w} {what}: "
+                f"use {min(h, w)} or less"
+            )
+    if branch.n_code_maps > MOST_CODE_MAPS:
         raise InputError(
-            f"n_filters={list(counts)} makes more than {MOST_CODE_MAPS} code maps an image: "
-            "use fewer filters or layers"
+            f"n_filters={[layer.n_filters for layer in branch.layers]} makes more than "
+            f"{MOST_CODE_MAPS} code maps an image: use fewer filters or layers"
         )
-    return counts
+
+
+def checked_blocks(branch: Branch, block_size: Any, count: Any, overlap: Any) -> Blocks:
+    """On the last layer's maps. A `count` decides their size."""
+    share, (_, _, h, w) = plain(overlap), branch.shapes[-1]
+    if not isinstance(share, int | float) or not 0 <= share < 1:
+        raise InputError(f"overlap={overlap} is not allowed: use a share from 0 up to, but not, 1")
+    if count is not None:
+        return Blocks.counted(h, w, require_integer("blocks", count, 1), float(share))
+    tall, wide = _repeated("block_size", block_size, 2, "a height and a width", 1, LARGEST_SIDE)
+    if tall > h or wide > w:
+        what = "images" if (h, w) == branch.image_shape[:2] else "maps of the last layer"
+        most = min(h, w) if tall == wide else [h, w]
+        raise InputError(
+            f"block_size={block_size} is larger than the {h}×{w} {what}: use {most} or less"
+        )
+    return Blocks(h, w, (tall, wide), float(share))
 
 
 def checked_views(views: Any, channels: int) -> list[range | None]:

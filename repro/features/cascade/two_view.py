@@ -1,5 +1,6 @@
 """The named networks for two views: presets of the cascade."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -45,11 +46,12 @@ class CCANet(Cascade):
 
     learner: Any = keyword("cca")
     pooling: Any = keyword("histogram")
-    patch_size: int = 3
-    block_size: int = 8
+    patch_size: int | Sequence[int] = 3
+    block_size: int | Sequence[int] = 8
     ridge: float = keyword(RIDGE)
     views: int = fixed(2)
     between: None = fixed(None)
+    joint_maps: bool = fixed(False)
     pyramid: None = fixed(None)
     cell_components: None = fixed(None)
     cell_samples: None = fixed(None)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from repro.data.folds import stratified_folds, stratified_subsample
 from repro.heads.calibration import HeldOut, judgeable
-from repro.heads.folds import stratified_folds, stratified_subsample
 from repro.heads.ridge import blocks
 from repro.heads.ridge.blocks import BlockKernel, KernelOf, whole_kernel
 from repro.heads.ridge.held_out import ExactRidge

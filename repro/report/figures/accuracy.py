@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from repro.report.figures.canvas import (
     COLOURS,
@@ -49,18 +50,30 @@ def _one_column(axes: Any, results: Results, rows: list[str], column: str) -> No
     axes.grid(axis="x", alpha=0.3)
 
 
+def _positions(columns: list[str]) -> np.ndarray | None:
+    """Of columns that are numbers. The axis is logarithmic if they span a factor of 4 or more."""
+    values = pd.to_numeric(columns, errors="coerce").astype(float)
+    if not np.isfinite(values).all() or len(set(values)) < len(values):
+        return None
+    return np.log(values) if 0 < 4 * values.min() <= values.max() else values
+
+
 def _across_columns(axes: Any, results: Results, rows: list[str], columns: list[str]) -> None:
-    """Columns that are counts make a logarithmic axis, and rows make curves along it."""
-    counts = all(column.isdecimal() and int(column) for column in columns)
-    ticks = np.log(np.array(columns, float)) if counts else np.arange(len(columns), dtype=float)
-    step = (np.ptp(ticks) * 0.03 if counts else 0.6) / len(rows)
-    summary = summarise(results)
+    """Columns that are numbers make an axis, and rows make curves along it."""
+    ticks, summary = _positions(columns), summarise(results)
+    is_curve = ticks is not None
+    ticks = np.arange(len(columns), dtype=float) if ticks is None else ticks
+    step = (np.ptp(ticks) * 0.03 if is_curve else 0.6) / len(rows)
     for number, row in enumerate(rows):
-        means, margins, published = summary.loc[row].reindex(columns)[DRAWN].to_numpy().T
+        cells, label = summary.loc[row].reindex(columns)[DRAWN], results.label(row)
+        if repeated := [column for alike in results.repeats(row) for column in alike[1:]]:
+            cells.loc[repeated] = np.nan  # a flat curve would claim that the setting was tried
+            label += " (setting does not apply)"
+        means, margins, published = cells.to_numpy().T
         x = ticks + (number - (len(rows) - 1) / 2) * step
         style = marker_style(number)
-        line = {"linestyle": "-" if counts else "none", "linewidth": 1}
-        axes.errorbar(x, means, margins, label=results.label(row), **style | line)
+        line = {"linestyle": "-" if is_curve else "none", "linewidth": 1}
+        axes.errorbar(x, means, margins, label=label, **style | line)
         axes.plot(x, published, **style | HOLLOW)
     labels = [results.columns[column] for column in columns]
     crowded = max(map(len, labels)) > AXIS_CHARACTERS * np.diff(np.sort(ticks)).min() / np.ptp(

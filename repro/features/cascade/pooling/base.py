@@ -26,10 +26,13 @@ class LastLayer(NamedTuple):
     n_branches: int
     n_maps: int  # that each branch's last layer reads, and so its number of code maps
     n_filters: int
+    pixels: int  # of one image's maps at their largest, for each code map
 
     @classmethod
     def of(cls, branches: Branches) -> "LastLayer":
-        return cls(len(branches), branches[0].n_code_maps, branches[0].layers[-1].n_filters)
+        first, n_maps = branches[0], branches[0].n_code_maps
+        pixels = -(-first.most_pixels(-1) // n_maps)
+        return cls(len(branches), n_maps, first.layers[-1].n_filters, pixels)
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ class Pooling:
         """How many consecutive features describe one place in the image."""
         return None
 
-    def fit(self, branches: Branches, images: np.ndarray, seed: int) -> Self:
+    def fit(self, branches: Branches, images: np.ndarray, y: Any, seed: int) -> Self:
         return self
 
     def features(self, branches: Branches, images: np.ndarray) -> Any:
@@ -101,12 +104,12 @@ class Pooling:
         return int(2**self.last.n_filters)
 
     def images_at_once(self, maps_an_image: int) -> int:
-        return max(1, TILE_PIXELS // (maps_an_image * self.blocks.h * self.blocks.w))
+        return max(1, TILE_PIXELS // (maps_an_image * self.last.pixels))
 
     def filtering_bytes(self, maps_an_image: int, n: int) -> float:
         """The threads' tiles of float32 maps, each with the layer before it and its codes."""
         images = min(n, self.images_at_once(maps_an_image) * resources.current().threads)
-        return 8.0 * images * maps_an_image * self.blocks.h * self.blocks.w
+        return 8.0 * images * maps_an_image * self.last.pixels
 
 
 def check_hashable(last: LastLayer) -> None:

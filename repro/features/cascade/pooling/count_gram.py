@@ -78,7 +78,7 @@ class CountGram:
         return labels[nearest]
 
     def _levels(self) -> Levels | None:
-        levels = Levels.of(self.values, self.blocks.side, self.bins)
+        levels = Levels.of(self.values, self.blocks.area, self.bins)
         return levels if levels and levels.most_blocks >= len(self.blocks) else None
 
     def _sum(
@@ -91,7 +91,7 @@ class CountGram:
     ) -> list[np.ndarray]:
         """What `multiply` gives for a few code maps at a time, added up in double precision."""
         images, n_train, blocks = np.concatenate([train, test]), len(train), self.blocks
-        layout = n_train, first_row, blocks.corners, blocks.side, self.bins, self.values
+        layout = n_train, first_row, blocks.corners, blocks.size, self.bins, self.values
         each = map_gram_bytes(len(images), len(images) - first_row, n_train, len(blocks), self.bins)
         sums: list[np.ndarray] = []
         for codes in self._codes(images):

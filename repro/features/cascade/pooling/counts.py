@@ -1,8 +1,8 @@
 """Block histograms of the code maps, each count replaced by what it is worth."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -20,24 +20,28 @@ from repro.features.gram import Gram
 from repro.kernels.pooling import pool_sparse
 from repro.support import resources
 from repro.support.errors import InputError, unknown
+from repro.support.names import is_stored
+from repro.support.state import Arrays
 
 POOLINGS = ("histogram", "entropy", "surprisal")
 LARGEST_VALUE = 1e12  # its square, summed over an image's blocks, must fit in float32
 
 
-def count_values(pooling: Any, side: int, bins: int) -> tuple[np.ndarray, float]:
+def count_values(pooling: Any, area: int, bins: int) -> tuple[np.ndarray, float]:
     """A bin that holds c of a block's pixels is worth `scale · values[c]`; an empty bin, 0.
 
     Histograms keep their scale apart, so that inner products of counts stay exact integers.
     """
-    counts = np.arange(side * side + 1)
-    share = counts[1:] / side**2
-    if callable(pooling):
-        values = _own_values(pooling, counts / side**2)
+    counts = np.arange(area + 1)
+    share = counts[1:] / area
+    if is_stored(pooling):  # `Counts.restored` brings the table
+        values = np.zeros(area)
+    elif callable(pooling):
+        values = _own_values(pooling, counts / area)
     elif not isinstance(pooling, str) or pooling not in POOLINGS:
         raise unknown("pooling", pooling, POOLINGS)
     elif pooling == "histogram":
-        return counts.astype(np.float32), bins / side**2
+        return counts.astype(np.float32), bins / area
     else:
         values = -share * np.log2(share) if pooling == "entropy" else -np.log(share)
     return np.append(0, values).astype(np.float32), 1.0
@@ -74,7 +78,7 @@ class Counts(Pooling):
     @classmethod
     def of(cls, last: LastLayer, blocks: Blocks, pooling: Any) -> "Counts":
         check_hashable(last)
-        return cls(last, blocks, *count_values(pooling, blocks.side, 2**last.n_filters))
+        return cls(last, blocks, *count_values(pooling, blocks.area, 2**last.n_filters))
 
     @property
     def width(self) -> int:
@@ -89,7 +93,7 @@ class Counts(Pooling):
 
         def pool(tile: slice) -> tuple[np.ndarray, ...]:
             codes = np.hstack([branch.codes(images[tile]) for branch in branches])
-            return pool_sparse(codes, corners, self.blocks.side, self.bins, values)
+            return pool_sparse(codes, corners, self.blocks.size, self.bins, values)
 
         tiles = resources.slices(len(images), self.images_at_once(self.n_code_maps))
         return stack_rows(resources.in_threads(pool, tiles), self.width)
@@ -107,12 +111,18 @@ class Counts(Pooling):
     ) -> np.ndarray:
         return self._gram(branches).nearest_labels(train, labels, test)
 
+    def arrays(self) -> dict[str, Any]:
+        return {"values": self.values}
+
+    def restored(self, arrays: Arrays) -> Self:
+        return replace(self, values=arrays.get("values", self.values))
+
     def block_totals(self, by_feature: np.ndarray) -> np.ndarray:
         return by_feature.reshape(-1, len(self.blocks), self.bins).sum(axis=(0, 2))
 
     def feature_bytes(self, n: int) -> float:
         """As if no code occurred twice in a block; real images need about half."""
-        entries = self.n_code_maps * len(self.blocks) * min(self.bins, self.blocks.side**2)
+        entries = self.n_code_maps * len(self.blocks) * min(self.bins, self.blocks.area)
         in_flight = min(
             n, (resources.current().threads + 1) * self.images_at_once(self.n_code_maps)
         )

@@ -30,16 +30,13 @@ class EveryLayer(Pooling):
         return [2 ** (g.stop - g.start) for count in self.n_filters for g in slices(count, GROUP)]
 
     @property
-    def _most_maps(self) -> int:
-        return max(self.n_filters)
-
-    @property
     def width(self) -> int:
         return len(self.blocks) * sum(self._bins)
 
     def features(self, branches: Branches, images: np.ndarray) -> sparse.csr_matrix:
-        (branch,), side, corners = branches, self.blocks.side, self.blocks.corners
-        values = np.sqrt(np.arange(side * side + 1), dtype=np.float32) / side
+        (branch,), size, corners = branches, self.blocks.size, self.blocks.corners
+        roots = np.sqrt(np.arange(self.blocks.area + 1), dtype=np.float32)
+        values = roots / roots[-1]
 
         def pool(tile: slice) -> tuple[np.ndarray, ...]:
             parts, maps = [], branch.maps(images[tile], 0)
@@ -47,12 +44,12 @@ class EveryLayer(Pooling):
                 maps = branch.layers[depth - 1](maps) if depth else maps
                 for group in _groups(bank):
                     codes, bins = hash_codes(maps, group.weights, group.bias), 2 ** len(group)
-                    arrays = pool_sparse(codes[:, None], corners, side, bins, values)
+                    arrays = pool_sparse(codes[:, None], corners, size, bins, values)
                     parts.append(sparse.csr_matrix(arrays, (len(codes), len(corners) * bins)))
             joined = sparse.hstack(parts, format="csr")
             return joined.data, joined.indices, joined.indptr
 
-        tiles = slices(len(images), self.images_at_once(self._most_maps))
+        tiles = slices(len(images), self.images_at_once(1))
         return stack_rows(in_threads(pool, tiles), self.width)
 
     def block_totals(self, by_feature: np.ndarray) -> np.ndarray:
@@ -60,5 +57,5 @@ class EveryLayer(Pooling):
         return np.sum([group.reshape(len(self.blocks), -1).sum(axis=1) for group in groups], axis=0)
 
     def feature_bytes(self, n: int) -> float:
-        entries = len(self.blocks) * sum(min(bins, self.blocks.side**2) for bins in self._bins)
-        return 9.0 * entries * n + WORKING_COPIES * self.filtering_bytes(self._most_maps, n)
+        entries = len(self.blocks) * sum(min(bins, self.blocks.area) for bins in self._bins)
+        return 9.0 * entries * n + WORKING_COPIES * self.filtering_bytes(1, n)

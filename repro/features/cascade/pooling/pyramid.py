@@ -65,7 +65,7 @@ class Pyramid(Pooling):
 
     @property
     def _count_type(self) -> np.dtype:
-        return np.dtype(np.uint8 if self.blocks.side < 16 else np.uint16)
+        return np.dtype(np.uint8 if self.blocks.area < 256 else np.uint16)
 
     def _counts(self, branch: Branch, images: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Largest counts (n, cells, maps·bins), and the (n, 1) norms that they are divided by."""
@@ -75,12 +75,12 @@ class Pyramid(Pooling):
 
         def pool(tile: slice) -> None:
             codes = branch.codes(images[tile])
-            norms[tile, 0] = pool_pyramid(codes, corners, self.blocks.side, cells, out[tile])
+            norms[tile, 0] = pool_pyramid(codes, corners, self.blocks.size, cells, out[tile])
 
         run_in_threads(pool, slices(n, self.images_at_once(branch.n_code_maps)))
         return out.reshape(n, self.n_cells, -1), norms
 
-    def fit(self, branches: Branches, images: np.ndarray, seed: int) -> Self:
+    def fit(self, branches: Branches, images: np.ndarray, y: Any, seed: int) -> Self:
         if not self.components:
             return self
         sample = images[np.random.default_rng(seed).permutation(len(images))[: self.samples]]

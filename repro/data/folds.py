@@ -1,4 +1,4 @@
-"""Cross-validation inside the training samples."""
+"""Folds and subsamples that keep the classes' shares, and groups whole."""
 
 from collections.abc import Iterator
 

@@ -1,0 +1,98 @@
+"""Harm that is done to the test images alone, before their views are made.
+
+Each function keeps the images' shape and type. What it draws does not depend on its strength, so a
+stronger harm is the same one, enlarged.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from scipy import ndimage
+
+from repro.support.components import Settings, build
+from repro.support.errors import InputError, require_positive
+from repro.support.resources import slices
+
+IMAGES_AT_ONCE = 256
+
+
+def harmed(settings: Settings, images: np.ndarray, random_state: int) -> np.ndarray:
+    """A copy. Its randomness depends on `random_state` alone, and so is the same for every row."""
+    if images.dtype.kind == "U":
+        raise InputError("test needs the images' pixels, and these are files: set dataset.size")
+    context = {"rng": np.random.default_rng([random_state, 1]), "random_state": random_state}
+    out = np.asarray(build("test", settings, images.copy(), **context))
+    if out.shape != images.shape or out.dtype.kind not in "biuf" or not np.isfinite(out).all():
+        raise InputError(
+            f"test gave {out.dtype} of shape {out.shape} for images of {images.shape}, or values "
+            "that are not finite: return images of the same shape"
+        )
+    return _as_type(out, images.dtype)
+
+
+def _as_type(values: np.ndarray, dtype: Any) -> np.ndarray:
+    if values.dtype == dtype or np.dtype(dtype).kind not in "iu":
+        return values.astype(dtype, copy=False)
+    return np.rint(values).clip(np.iinfo(dtype).min, np.iinfo(dtype).max).astype(dtype)
+
+
+def _black_and_white(images: np.ndarray) -> tuple[float, float]:
+    return (0, 255) if images.dtype == np.uint8 else (float(images.min()), float(images.max()))
+
+
+def _share(setting: str, value: object) -> float:
+    if (share := require_positive(setting, value, or_zero=True)) > 1:
+        raise InputError(f"{setting}={value} is not allowed: use a share from 0 to 1")
+    return share
+
+
+def occlusion(images: np.ndarray, share: float = 0.2, *, rng: Generator) -> np.ndarray:
+    """A black rectangle of the image's proportions covers `share` of it, at a random place."""
+    (black, _), sides = _black_and_white(images), np.array(images.shape[1:3])
+    h, w = size = np.rint(np.sqrt(_share("test.share", share)) * sides).astype(int)
+    corners = (rng.random((len(images), 2)) * (sides - size + 1)).astype(int)
+    for image, (y, x) in zip(images, corners, strict=True):
+        image[y : y + h, x : x + w] = black
+    return images
+
+
+def noise(images: np.ndarray, sigma: float = 0.1, *, rng: Generator) -> np.ndarray:
+    """Gaussian noise, clipped. Its deviation `sigma` is a share of the way from black to white."""
+    black, white = _black_and_white(images)
+    deviation = _share("test.sigma", sigma) * (white - black)
+    for part in slices(len(images), IMAGES_AT_ONCE):
+        noisy = images[part] + deviation * rng.standard_normal(images[part].shape)
+        images[part] = _as_type(noisy.clip(black, white), images.dtype)
+    return images
+
+
+def shift(images: np.ndarray, pixels: float = 2, *, rng: Generator) -> np.ndarray:
+    """A move by `pixels` in a random direction, rounded to whole ones. Edges are repeated."""
+    distance = require_positive("test.pixels", pixels, or_zero=True)
+    h, w = images.shape[1:3]
+    for image, angle in zip(images, rng.uniform(0, 2 * np.pi, len(images)), strict=True):
+        rows = (np.arange(h) - np.rint(distance * np.sin(angle))).clip(0, h - 1).astype(int)
+        columns = (np.arange(w) - np.rint(distance * np.cos(angle))).clip(0, w - 1).astype(int)
+        image[:] = image[rows][:, columns]
+    return images
+
+
+def rotation(images: np.ndarray, degrees: float = 10, *, rng: Generator) -> np.ndarray:
+    """A bilinear turn about the centre, to the left or right at random. Edges are repeated."""
+    angle = require_positive("test.degrees", degrees, or_zero=True)
+    for image, sign in zip(images, rng.choice([-1, 1], len(images)), strict=True):
+        turned = ndimage.rotate(
+            image.astype(float), sign * angle, reshape=False, order=1, mode="nearest"
+        )
+        image[:] = _as_type(turned, images.dtype)
+    return images
+
+
+def blur(images: np.ndarray, sigma: float = 1.0) -> np.ndarray:
+    """A Gaussian blur, whose deviation `sigma` is in pixels."""
+    deviation = require_positive("test.sigma", sigma, or_zero=True)
+    for image in images:
+        blurred = ndimage.gaussian_filter(image.astype(float), deviation, axes=(0, 1))
+        image[:] = _as_type(blurred, images.dtype)
+    return images
