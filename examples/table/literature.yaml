@@ -3,6 +3,7 @@
 defaults:
   - /protocol/own_cascade
   - /dataset@dataset: orl
+  - /dataset@table.columns.orl.dataset: orl
   - /dataset@table.columns.yaleb.dataset: yaleb
   - /dataset@table.columns.kth_tips.dataset: kth_tips
   - _self_

@@ -16,7 +16,7 @@ from repro.features.foreign import ForeignNetwork
 from repro.features.gram import Gram, by_columns
 from repro.heads.base import ForeignHead, Head
 from repro.support.components import Settings, build
-from repro.support.resources import slices
+from repro.support.resources import cpu_clock, slices
 from repro.support.state import Shape
 
 # Batches depend on the data's shape alone, so a memory limit changes no result.
@@ -256,19 +256,19 @@ class SharedFeatures:
     @contextmanager
     def _timed(self, keys: Iterable[str], phase: str) -> Iterator[None]:
         """Shared work counts in full for each head, as if it had run alone."""
-        start, cpu_start = time.perf_counter(), time.process_time()
+        start, cpu_start = time.perf_counter(), cpu_clock()
         yield
         for key in keys:
             self.seconds[key, phase] += time.perf_counter() - start
-            self.cpu_seconds[key] += time.process_time() - cpu_start
+            self.cpu_seconds[key] += cpu_clock() - cpu_start
 
     @contextmanager
     def _timed_together(self, keys: Iterable[str], n_train: int, n_test: int) -> Iterator[None]:
         """One pass serves both sides, so its time is shared by their numbers of images."""
-        start, cpu_start = time.perf_counter(), time.process_time()
+        start, cpu_start = time.perf_counter(), cpu_clock()
         yield
         each = (time.perf_counter() - start) / (n_train + n_test)
         for key in keys:
             self.seconds[key, "fit"] += each * n_train
             self.seconds[key, "test"] += each * n_test
-            self.cpu_seconds[key] += time.process_time() - cpu_start
+            self.cpu_seconds[key] += cpu_clock() - cpu_start

@@ -4,9 +4,12 @@ import logging
 import signal
 import threading
 import warnings
+from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
+from operator import itemgetter
 from typing import Any, Protocol
 
 from repro.experiment.code import code_version
@@ -14,10 +17,12 @@ from repro.experiment.store import Outcome
 from repro.experiment.trial import Images, Job, run_job
 from repro.support.components import Settings
 from repro.support.errors import InputError, require_integer, unknown
+from repro.support.files import digest
 from repro.support.process import environment_with
-from repro.support.resources import Limits
+from repro.support.resources import GB, Limits, beside_others
 
 Outcomes = Iterator[dict[str, Outcome]]
+WORKING_BYTES = 1.5 * GB  # above its estimate; with less, a job makes its code maps in more passes
 
 
 class Executor(Protocol):
@@ -30,14 +35,57 @@ def _checked(jobs: list[Job], images: Images, limits: Limits) -> list[Limits]:
 
 
 class Local:
-    """One job at a time, on all the threads."""
+    """Jobs side by side where memory allows: one job alone cannot keep every core busy."""
 
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
 
     def run(self, jobs: list[Job], images: Images) -> Outcomes:
-        for job, limits in zip(jobs, _checked(jobs, images, self.limits), strict=True):
-            yield run_job(job, images, limits)
+        spare = [own.memory for own in _checked(jobs, images, self.limits)]
+        alone = [(job, own) for job, own in zip(jobs, spare, strict=True) if not job.is_thread_safe]
+        together = [(job, own) for job, own in zip(jobs, spare, strict=True) if job.is_thread_safe]
+        if together:
+            largest = self.limits.memory - min(own for _, own in together)
+            room = int(self.limits.memory // (largest + WORKING_BYTES))
+            width = max(1, min(self.limits.threads, room, len(together)))
+            # Those that are left over share all the threads among fewer.
+            cut = len(together) - len(together) % width
+            yield from self._side_by_side(_by_likeness(together[:cut], width), width, images)
+            yield from self._side_by_side(together[cut:], len(together) - cut, images)
+        yield from self._side_by_side(alone, 1, images)
+
+    def _side_by_side(self, jobs: list[tuple[Job, int]], width: int, images: Images) -> Outcomes:
+        """Each job comes with the memory that it would have to spare if it ran alone."""
+
+        def limits(spare: int) -> Limits:
+            others = self.limits.memory - self.limits.memory // width
+            return Limits(self.limits.threads // width, spare - others, estimated=True)
+
+        def run(job: Job, spare: int) -> dict[str, Outcome]:
+            with beside_others(cancelled):
+                return run_job(job, images, limits(spare))
+
+        if width <= 1:
+            yield from (run_job(job, images, limits(spare)) for job, spare in jobs)
+            return
+        cancelled, pool = threading.Event(), ThreadPoolExecutor(width)
+        try:
+            for future in as_completed([pool.submit(run, *job) for job in jobs]):
+                yield future.result()
+        finally:
+            cancelled.set()
+            pool.shutdown(cancel_futures=True)
+
+
+def _by_likeness(jobs: list[tuple[Job, int]], width: int) -> list[tuple[Job, int]]:
+    """`width` trials of a cell at a time, so that the last jobs end together."""
+    seen: Counter[str] = Counter()
+    ranks = []
+    for job, _ in jobs:
+        cell = digest(list(job.trials.values()))
+        seen[cell] += 1
+        ranks.append(((seen[cell] - 1) // width, list(seen).index(cell)))
+    return [job for _, job in sorted(zip(ranks, jobs, strict=True), key=itemgetter(0))]
 
 
 class Cluster:
@@ -47,7 +95,7 @@ class Cluster:
         self.client, self.per_job = client, per_job
 
     def run(self, jobs: list[Job], images: Images) -> Outcomes:
-        from distributed import as_completed
+        import distributed
 
         limits = _checked(jobs, images, self.per_job)
         with warnings.catch_warnings(action="ignore"):  # Dask warns of any large argument
@@ -58,7 +106,7 @@ class Cluster:
                 self.client.submit(_run_remotely, job, shared, own, code_version(), pure=False)
                 for job, own in zip(jobs, limits, strict=True)
             ]
-        for future in as_completed(futures):
+        for future in distributed.as_completed(futures):
             yield future.result()
 
 

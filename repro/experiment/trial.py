@@ -15,9 +15,10 @@ from repro.experiment.environment import environment
 from repro.experiment.store import Outcome
 from repro.experiment.usage import Usage, measuring
 from repro.support import resources
-from repro.support.components import Settings, has_head, has_target
+from repro.support.components import Settings, has_head, has_target, named_in
 from repro.support.errors import InputError
 from repro.support.files import digest
+from repro.support.names import EXTRAS
 from repro.support.state import Shape
 from repro.support.validation import shape_of
 from repro.views.apply import apply_views
@@ -59,6 +60,12 @@ class Job:
         """The distinct harms. None leaves the test images as they are."""
         harms = (settings.get("test") for settings in self.trials.values())
         return list({digest(harm): harm for harm in harms}.values())
+
+    @property
+    def is_thread_safe(self) -> bool:
+        """A user's code and PyTorch may keep state of the whole process, such as a seed."""
+        used = {component for own in self.trials.values() for component in named_in(own)}
+        return used.isdisjoint(EXTRAS) and not any(map(has_target, self.trials.values()))
 
     def build(self, shape: Shape) -> SharedFeatures | Estimator:
         first = self._first

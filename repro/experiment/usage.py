@@ -1,21 +1,20 @@
 """The processor time and the memory that a stretch of work takes."""
 
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 import psutil
 
-from repro.support.resources import GB
+from repro.support.resources import GB, cpu_clock
 
 SAMPLING_SECONDS = 0.02
 
 
 @dataclass
 class Usage:
-    """Of the whole process: all its threads' time, and the most resident memory."""
+    """The time of all the work's threads, and the most resident memory of the whole process."""
 
     cpu_seconds: float = 0.0
     peak_gb: float = 0.0
@@ -36,7 +35,7 @@ def measuring() -> Iterator[Usage]:
         while not ended.wait(SAMPLING_SECONDS):
             sample()
 
-    watcher, start = threading.Thread(target=watch, daemon=True), time.process_time()
+    watcher, start = threading.Thread(target=watch, daemon=True), cpu_clock()
     watcher.start()
     try:
         yield usage
@@ -44,4 +43,4 @@ def measuring() -> Iterator[Usage]:
         ended.set()
         watcher.join()
     sample()
-    usage.cpu_seconds = time.process_time() - start
+    usage.cpu_seconds = cpu_clock() - start

@@ -7,12 +7,22 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 
 from repro.kernels.checks import Size
 from repro.kernels.compiler import inline, keep_small, kernel
-from repro.kernels.simd import LANES, item, load, nonzero_bits, prefetch, splat, splat_rows, store
+from repro.kernels.simd import (
+    LANES,
+    item,
+    load,
+    load_lanes,
+    nonzero_bits,
+    prefetch,
+    splat,
+    splat_rows,
+    store,
+)
 from repro.kernels.simd_bytes import (
     HAS_VBMI,
     dot_fours,
-    load_lanes,
     look_up,
+    look_up_few,
     nonzero_lanes,
     one_hot,
 )
@@ -20,6 +30,7 @@ from repro.kernels.vector import BYTE_LANES
 
 DENSE_BINS = 16
 LEVELS = 2 * BYTE_LANES  # the counts that `look_up` can tell apart
+LARGEST_AREA = 256  # of `fill_large`'s blocks
 AHEAD = 4  # images to prefetch
 NONE, ONE = np.uint8(0), np.uint8(1)
 
@@ -129,3 +140,78 @@ def fill_sparse(
         store(slots, filled, splat(np.uint16(0)))
         _weigh(levels, start, filled, tables, totals, i)
         starts[i + 1] = filled = (filled + 3) & -4
+
+
+@kernel
+def fill_large(
+    codes: Any,
+    corners: Any,
+    size: Size,
+    of_blocks: Any,
+    tables: Any,
+    counts: Any,
+    rows: Any,
+    totals: Any,
+) -> None:
+    """Every bin's level, for blocks of up to `LARGEST_AREA` pixels that are sums of cells.
+
+    Counts below 16 are looked up a vector at a time, and the few others one by one. `counts` is
+    zeros, and is left so: a row for each cell, and one to spare.
+    """
+    keep_small()
+    (n, h, w), bins, parts = codes.shape, counts.shape[1], of_blocks.shape[1]
+    spare, few_levels, few_errors = (
+        len(corners) * bins,
+        load(tables, 0),
+        load(tables, tables.shape[1]),
+    )
+    for i in range(n):
+        for ahead in range(item(corners, 0), item(corners, len(corners) - 1) + size[0] * w, 64):
+            prefetch(codes, (i + AHEAD) * h * w + ahead)
+        for y in range(size[0]):  # cells take turns, as blocks do in `fill_sparse`
+            for x in range(size[1]):
+                at = (i * h + y) * w + x
+                for cell in range(len(corners)):
+                    counts[np.uint64(cell), item(codes, at + item(corners, cell))] += ONE
+        errors, others = load(totals, (3 * i + 2) * LANES), np.int64(0)
+        for block in range(len(of_blocks)):
+            used, first = np.uint64(0), block * bins
+            for low in range(0, bins, BYTE_LANES):
+                found = splat(NONE)
+                for part in range(block * parts, (block + 1) * parts):
+                    found = found + load(counts, item(of_blocks, part) * bins + low)
+                store(rows, i * rows.shape[1] + first + low, look_up_few(found, few_levels))
+                error = look_up_few(found, few_errors)
+                errors, used = dot_fours(errors, error, error), used | nonzero_bits(found)
+                store(counts, spare, found)
+                large = nonzero_bits(found & splat(np.uint8(0xF0)))
+                while large:
+                    lane = np.int64(trailing_zeros(large))
+                    large &= large - np.uint64(1)
+                    others += _put(tables, item(counts, spare + lane), rows, i, first + low + lane)
+            if not used:  # all 256 pixels have one code, whose count has wrapped around
+                code = item(codes, i * h * w + item(corners, item(of_blocks, block * parts)))
+                others += _put(tables, LARGEST_AREA, rows, i, first + code)
+        for low in range(0, spare + BYTE_LANES, BYTE_LANES):
+            store(counts, low, splat(NONE))
+        store(totals, (3 * i + 2) * LANES, errors)
+        totals[i, 2, 0] += others
+        _add_sums(rows, len(of_blocks) * bins, totals, i)
+
+
+@inline
+def _put(tables: Any, count: int, rows: Any, i: int, place: int) -> int:
+    """Write one count's level, and return the square of its error."""
+    rows[i, np.uint64(place)] = tables[0, np.uint64(count)]
+    return np.int64(tables[1, np.uint64(count)]) ** 2
+
+
+@inline
+def _add_sums(rows: Any, length: int, totals: Any, i: int) -> None:
+    sums, squares = load(totals, 3 * i * LANES), load(totals, (3 * i + 1) * LANES)
+    for x in range(i * rows.shape[1], i * rows.shape[1] + length, BYTE_LANES):
+        level = load(rows, x)
+        sums = dot_fours(sums, level, splat(ONE))
+        squares = dot_fours(squares, level, level - splat(np.uint8(128)))
+    store(totals, 3 * i * LANES, sums)
+    store(totals, (3 * i + 1) * LANES, squares)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from repro.kernels import checks
-from repro.kernels.compiler import has_features, inline, keep_small, kernel
+from repro.kernels.compiler import inline, keep_small, kernel
 from repro.kernels.simd import (
     LANES,
     fused_fma,
@@ -21,18 +21,22 @@ from repro.kernels.simd import (
     load_rows,
     maximum,
     splat,
-    splat_rows,
+    splat_lanes,
+    splat_like,
     store,
     store_rows,
     where_greater,
     whole_vectors,
     zeros,
 )
+from repro.kernels.vector import REGISTER_LANES
 
 NOISE = 1e-6
 MOST_BITS = 16
-# Four filters' sums over this many rows of one vector fill half the processor's registers or more.
-ROWS = 4 if has_features("avx512f") else 1
+# A tile is one register wide. Four filters' sums over its rows fill 12 of AVX2's 16 registers, or
+# half of AVX-512's. A vector has a power of two of lanes, so the rows are two parts.
+WIDTH, UPPER, LOWER = REGISTER_LANES, 2, REGISTER_LANES // 8
+ROWS, UPPER_LANES, LOWER_LANES = UPPER + LOWER, UPPER * WIDTH, LOWER * WIDTH
 ZERO = np.float32(0)
 
 
@@ -124,19 +128,41 @@ def _inside(start: int, size: int, limit: int) -> int:
 
 
 @inline
+def _tile(value: Any) -> Any:
+    return splat_lanes(value, UPPER_LANES), splat_lanes(value, LOWER_LANES)
+
+
+@inline
+def _added(pixels: Any, weight: Any, sums: Any) -> Any:
+    upper, lower = _tile(weight)
+    return fused_fma(pixels[0], upper, sums[0]), fused_fma(pixels[1], lower, sums[1])
+
+
+@inline
 def _four_sums(canvas: Any, y: int, x: int, offsets: Any, bank: Any, first: int) -> Any:
     width, step = bank.shape[1], canvas.shape[2]
     bias = len(offsets) * width + first
-    a, b = splat_rows(item(bank, bias), ROWS), splat_rows(item(bank, bias + 1), ROWS)
-    c, d = splat_rows(item(bank, bias + 2), ROWS), splat_rows(item(bank, bias + 3), ROWS)
+    a, b = _tile(item(bank, bias)), _tile(item(bank, bias + 1))
+    c, d = _tile(item(bank, bias + 2)), _tile(item(bank, bias + 3))
     for tap in range(len(offsets)):
-        pixels = load_rows(canvas, y * step + x + item(offsets, tap), step, ROWS)
-        weight = tap * width + first
-        a = fused_fma(pixels, splat_rows(item(bank, weight), ROWS), a)
-        b = fused_fma(pixels, splat_rows(item(bank, weight + 1), ROWS), b)
-        c = fused_fma(pixels, splat_rows(item(bank, weight + 2), ROWS), c)
-        d = fused_fma(pixels, splat_rows(item(bank, weight + 3), ROWS), d)
+        at, weight = y * step + x + item(offsets, tap), tap * width + first
+        upper = load_rows(canvas, at, step, UPPER, WIDTH)
+        pixels = upper, load_rows(canvas, at + UPPER * step, step, LOWER, WIDTH)
+        a, b = _added(pixels, item(bank, weight), a), _added(pixels, item(bank, weight + 1), b)
+        c, d = _added(pixels, item(bank, weight + 2), c), _added(pixels, item(bank, weight + 3), d)
     return a, b, c, d
+
+
+@inline
+def _store_tile(out: Any, at: int, upper: Any, lower: Any) -> None:
+    w = out.shape[3]
+    store_rows(out, at, w, upper, WIDTH)
+    store_rows(out, at + UPPER * w, w, lower, WIDTH)
+
+
+@inline
+def _with_bit(code: Any, sums: Any, floor: Any, bit: Any) -> Any:
+    return where_greater(sums, splat_like(floor, code), code + splat_like(bit, code), code)
 
 
 @kernel
@@ -146,32 +172,42 @@ def _hash(maps: Any, bank: Any, offsets: Any, canvas: Any, lanes: Any, out: Any)
     for i in range(n):
         peak = _paint(maps, i, canvas, lanes)
         for top in range(0, h, ROWS):
-            for left in range(0, w, LANES):
-                y, x = _inside(top, ROWS, h), _inside(left, LANES, w)
-                code = splat_rows(ZERO, ROWS)
+            for left in range(0, w, WIDTH):
+                y, x = _inside(top, ROWS, h), _inside(left, WIDTH, w)
+                upper, lower = _tile(ZERO)
                 for first in range(0, bank.shape[1], 4):
                     sums = _four_sums(canvas, y, x, offsets, bank, first)
                     for f in range(4):
-                        floor = splat_rows(item(bank, noise + first + f) * peak, ROWS)
-                        bit = splat_rows(np.float32(1 << (first + f)), ROWS)
-                        code = where_greater(sums[f], floor, code + bit, code)
-                store_rows(out, (i * h + y) * w + x, w, code)
+                        floor, bit = (
+                            item(bank, noise + first + f) * peak,
+                            np.float32(1 << (first + f)),
+                        )
+                        upper = _with_bit(upper, sums[f][0], floor, bit)
+                        lower = _with_bit(lower, sums[f][1], floor, bit)
+                _store_tile(out, (i * h + y) * w + x, upper, lower)
+
+
+@inline
+def _above_noise(sums: Any, floor: Any) -> Any:
+    zero = splat_like(ZERO, sums)
+    return where_greater(maximum(sums, zero - sums), splat_like(floor, sums), sums, zero)
 
 
 @kernel
 def _respond(maps: Any, bank: Any, offsets: Any, canvas: Any, lanes: Any, out: Any) -> None:
     n, n_filters, h, w = out.shape
-    noise, zero = bank.size - bank.shape[1], splat_rows(ZERO, ROWS)
+    noise = bank.size - bank.shape[1]
     for i in range(n):
         peak = _paint(maps, i, canvas, lanes)
         for first in range(0, n_filters, 4):
             for top in range(0, h, ROWS):
-                for left in range(0, w, LANES):
-                    y, x = _inside(top, ROWS, h), _inside(left, LANES, w)
+                for left in range(0, w, WIDTH):
+                    y, x = _inside(top, ROWS, h), _inside(left, WIDTH, w)
                     sums = _four_sums(canvas, y, x, offsets, bank, first)
                     for f in range(4):
                         if first + f < n_filters:
-                            floor = splat_rows(item(bank, noise + first + f) * peak, ROWS)
-                            size = maximum(sums[f], zero - sums[f])
-                            kept = where_greater(size, floor, sums[f], zero)
-                            store_rows(out, ((i * n_filters + first + f) * h + y) * w + x, w, kept)
+                            (upper, lower), floor = sums[f], item(bank, noise + first + f) * peak
+                            at = ((i * n_filters + first + f) * h + y) * w + x
+                            _store_tile(
+                                out, at, _above_noise(upper, floor), _above_noise(lower, floor)
+                            )

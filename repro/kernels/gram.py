@@ -8,12 +8,13 @@ from math import prod
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from repro.kernels import checks
 from repro.kernels.byte_gram import byte_gram_bytes
+from repro.kernels.byte_rows import LEVELS
 from repro.kernels.checks import Size
 from repro.kernels.compiler import inline, keep_small, kernel
+from repro.kernels.dense_pooling import pool_dense
 from repro.kernels.pooling import (
     AHEAD,
     FEW_BINS,
@@ -21,16 +22,14 @@ from repro.kernels.pooling import (
     counting_room,
     empty_rows,
     fill_rows,
-    pool_dense,
-    pool_sparse,
 )
 from repro.kernels.simd import accumulate, fma, item, load, prefetch, splat, whole_vectors, zeros
 
 TABLE_ROW_BYTES = 256  # four vectors
 BINS_AT_ONCE = 128
 LARGEST_COUNT = 2**16 - 1
-FULL_BLOCKS = 4  # pixels a bin, from which most bins are in use
-DENSE_FEATURES = 1024  # multiplied at once
+FULL_BLOCKS = 0.5  # pixels a bin, from which so many bins are in use that GEMM wins
+DENSE_FEATURES = 2048  # multiplied at once
 
 
 def map_gram(
@@ -56,11 +55,11 @@ def map_gram(
         # Plain counts multiply exactly in 16 bits, twice as many at once.
         values = values.astype(np.uint16)
         blocks_at_once = min(blocks_at_once, LARGEST_COUNT // prod(size) ** 2)
-    elif bins <= FEW_BINS:  # blocks are mostly full, and GEMM wins
+    elif bins <= FEW_BINS:
         features = pool_dense(codes, corners, size, bins, values)
         train = features[:n_train]
         return features[first_row:] @ train.T, np.einsum("ij,ij->i", train, train, dtype=float)
-    elif prod(size) >= FULL_BLOCKS * bins:
+    elif prod(size) >= max(LEVELS, FULL_BLOCKS * bins):
         return _full_blocks_gram(codes, n_train, first_row, corners, size, bins, values)
     tile = TABLE_ROW_BYTES // values.itemsize
     out = zeros(np.float32, n - first_row, whole_vectors(n_train, tile))
@@ -79,8 +78,7 @@ def _full_blocks_gram(
     out, squares = np.zeros((n - first_row, n_train), np.float32), np.zeros(n_train)
     for first in range(0, len(corners), at_once):
         some = corners[first : first + at_once]
-        rows = pool_sparse(codes, some, size, bins, values)
-        features = sparse.csr_array(rows, (n, len(some) * bins)).toarray()
+        features = pool_dense(codes, some, size, bins, values)
         train, first_test = features[:n_train], max(first_row, n_train)
         # Apart, since BLAS multiplies a matrix by its own transpose in half the time.
         out[: first_test - first_row] += train[first_row:] @ train.T
@@ -91,7 +89,7 @@ def _full_blocks_gram(
 
 def map_gram_bytes(n: int, n_rows: int, n_train: int, blocks: int, bins: int) -> int:
     """What one thread holds in `map_gram` or `byte_gram`, for (n_rows, n_train) products."""
-    features = 4 * n * blocks * bins if bins <= FEW_BINS else 0
+    features = 4 * n * blocks * bins if bins <= FEW_BINS else 4 * n * DENSE_FEATURES
     return byte_gram_bytes(n, n_rows, n_train) + features
 
 

@@ -20,12 +20,11 @@ from repro.kernels.simd import (
     fma,
     item,
     load,
-    load_rows,
+    load_lanes,
     maximum,
     splat,
     splat_rows,
     store,
-    store_rows,
     total,
     zeros,
 )
@@ -34,6 +33,7 @@ from repro.support.resources import run_in_threads, slices
 BLOCK = 2 * LANES  # filters that are pooled together
 TILE = 6  # neighbouring patches that share each load of a block's weights
 VECTORS = 2 if has_features("avx512f") else 1  # of filters at once, so that sums fill 12 registers
+FILTERS = VECTORS * LANES
 PATCHES_A_TASK = 2**14
 
 Grid = tuple[np.ndarray, np.ndarray]  # weights (cells, rows of patches) and (cells, columns)
@@ -49,49 +49,48 @@ def _root(_: Any, vector: Any) -> Any:
 
 
 @inline
-def _contrast_factors(pixels: Any, start: int, shape: Any, floor: float, out: Any) -> None:
+def _contrast_factors(pixels: Any, start: int, shape: Any, floor: float, room: Any, out: Any) -> None:
     """1 / sqrt(variance + floor) for each patch of the row that begins at `start`."""
-    k, w, channels = shape
-    sums, squares = np.zeros(w * channels), np.zeros(w * channels)
+    (k, w, channels), (sums, squares, firsts, seconds) = shape, room
+    for i in range(w * channels):
+        sums[i] = squares[i] = 0
     for dy in range(k):
         for i in range(w * channels):
             value = np.float64(item(pixels, start + dy * w * channels + i))
             sums[i] += value
             squares[i] += value * value
+    for x in range(w - k + 1):
+        firsts[x] = seconds[x] = 0
+    for i in range(k * channels):  # the patches take turns, or each sum would wait for itself
+        for x in range(w - k + 1):
+            firsts[x] += item(sums, x * channels + i)
+            seconds[x] += item(squares, x * channels + i)
     size = k * k * channels
     for x in range(w - k + 1):
-        first = second = 0.0
-        for i in range(x * channels, (x + k) * channels):
-            first += item(sums, i)
-            second += item(squares, i)
-        out[x] = 1 / np.sqrt(max(0.0, second - first * first / size) / (size - 1) + floor)
+        out[x] = 1 / np.sqrt(max(0.0, seconds[x] - firsts[x] ** 2 / size) / (size - 1) + floor)
 
 
 @inline
 def _respond(
-    pixels: Any, start: int, shape: Any, bank: Any, factors: Any, out: Any, at: int
+    pixels: Any, start: int, shape: Any, taps: Any, bank: Any, factors: Any, out: Any, at: int
 ) -> None:
     """One block's responses to a row of patches, written to `out[at:]` as (patches, BLOCK)."""
     k, w, channels = shape
-    for lane in range(0, BLOCK, VECTORS * LANES):
+    for lane in range(0, BLOCK, FILTERS):
         for x in range(0, w - k + 1, TILE):
             a = b = c = d = e = f = splat_rows(np.float32(0), VECTORS)
-            tap = lane
-            for dy in range(k):
-                first = start + (dy * w + x) * channels
-                for i in range(first, first + k * channels):
-                    weights = load_rows(bank, tap, LANES, VECTORS)
-                    tap += BLOCK
-                    a = fma(splat_rows(item(pixels, i), VECTORS), weights, a)
-                    b = fma(splat_rows(item(pixels, i + channels), VECTORS), weights, b)
-                    c = fma(splat_rows(item(pixels, i + 2 * channels), VECTORS), weights, c)
-                    d = fma(splat_rows(item(pixels, i + 3 * channels), VECTORS), weights, d)
-                    e = fma(splat_rows(item(pixels, i + 4 * channels), VECTORS), weights, e)
-                    f = fma(splat_rows(item(pixels, i + 5 * channels), VECTORS), weights, f)
-            sums, bias = (a, b, c, d, e, f), load_rows(bank, tap, LANES, VECTORS)
+            for tap in range(len(taps)):
+                i, weights = start + x * channels + item(taps, tap), load_lanes(bank, tap * BLOCK + lane, FILTERS)
+                a = fma(splat_rows(item(pixels, i), VECTORS), weights, a)
+                b = fma(splat_rows(item(pixels, i + channels), VECTORS), weights, b)
+                c = fma(splat_rows(item(pixels, i + 2 * channels), VECTORS), weights, c)
+                d = fma(splat_rows(item(pixels, i + 3 * channels), VECTORS), weights, d)
+                e = fma(splat_rows(item(pixels, i + 4 * channels), VECTORS), weights, e)
+                f = fma(splat_rows(item(pixels, i + 5 * channels), VECTORS), weights, f)
+            sums, bias = (a, b, c, d, e, f), load_lanes(bank, len(taps) * BLOCK + lane, FILTERS)
             for j in range(TILE):
                 response = fma(sums[j], splat_rows(item(factors, x + j), VECTORS), bias)
-                store_rows(out, at + (x + j) * BLOCK + lane, LANES, response)
+                store(out, at + (x + j) * BLOCK + lane, response)
 
 
 @inline
@@ -108,12 +107,12 @@ def _pool(row: Any, at: int, y: int, pooling: Any, cuts: Any, sums: Any, block: 
         up0 = up1 = down0 = down1 = zero
         for x in range(left, right):
             weight = splat(item(across, column * across.shape[1] + x))
-            cut = splat(item(cuts, x))
+            cut, below = splat(item(cuts, x)), splat(-item(cuts, x))
             low, high = load(row, at + x * BLOCK), load(row, at + x * BLOCK + LANES)
             up0 = fma(weight, maximum(low - cut, zero), up0)
             up1 = fma(weight, maximum(high - cut, zero), up1)
-            down0 = fma(weight, maximum(zero - cut - low, zero), down0)
-            down1 = fma(weight, maximum(zero - cut - high, zero), down1)
+            down0 = fma(weight, maximum(below - low, zero), down0)
+            down1 = fma(weight, maximum(below - high, zero), down1)
         for cell_row in range(side):
             share = down[first_weights + cell_row, y]
             if share > 0:
@@ -162,16 +161,20 @@ def _encode(
     factors, cuts = np.zeros(columns + TILE, np.float32), np.full(columns, cut, np.float32)
     row = aligned_zeros(len(banks) * stride if len(norms) else stride, pixels)
     sums = aligned_zeros(used * cells * 2 * BLOCK, pixels).reshape(used, cells, 2, BLOCK)
+    room = np.empty(w * channels), np.empty(w * channels), np.empty(w), np.empty(w)
+    taps = np.arange(k * k * channels)
+    taps += taps // (k * channels) * (w - k) * channels
     for index in range(len(images)):
-        image = images[index].ravel()
-        pixels[: image.size] = image - image[0]  # less rounding where the contrast is low
+        first = index * h * w * channels
+        for i in range(h * w * channels):  # less rounding where the contrast is low
+            pixels[i] = item(images, first + i) - item(images, first)
         sums[:] = 0
         for y in range(h - k + 1):
             start = y * w * channels
-            _contrast_factors(pixels, start, shape, floor, factors)
+            _contrast_factors(pixels, start, shape, floor, room, factors)
             for block in range(len(banks)):
                 at = block * stride if len(norms) else 0
-                _respond(pixels, start, shape, banks[block], factors, row, at)
+                _respond(pixels, start, shape, taps, banks[block], factors, row, at)
                 if not len(norms):
                     _pool(row, 0, y, pooling, cuts, sums, block)
             if len(norms):
@@ -180,8 +183,9 @@ def _encode(
                     _pool(row, block * stride, y, pooling, cuts, sums, block)
         for cell in range(cells):
             for sign in range(signs):
-                for f in range(count):
-                    out[index, cell, sign, f] = sums[f // BLOCK, cell, sign, f % BLOCK]
+                for block in range(used):
+                    for f in range(min(BLOCK, count - block * BLOCK)):
+                        out[index, cell, sign, np.uint64(block * BLOCK + f)] = sums[block, cell, sign, f]
 
 
 def _pack(*affine_maps: np.ndarray) -> np.ndarray:

@@ -44,25 +44,6 @@ def pool_sparse(
     return data[: indptr[-1]], indices[: indptr[-1]], indptr
 
 
-def pool_dense(
-    codes: np.ndarray, corners: np.ndarray, size: Size, bins: int, values: np.ndarray
-) -> np.ndarray:
-    """What `pool_sparse` gives, as an array, for `FEW_BINS` at most."""
-    codes, corners, size, bins = checks.blocks(codes, corners, size, bins)
-    checks.integer("the number of bins", bins, 1, FEW_BINS)
-    out = np.empty((len(codes), codes.shape[1] * len(corners) * bins), np.float32)
-    _fill_dense(
-        codes,
-        corners,
-        size,
-        bins,
-        checks.count_values(values, prod(size)),
-        counting_room(bins),
-        out,
-    )
-    return out
-
-
 def pool_pyramid(
     codes: np.ndarray, corners: np.ndarray, size: Size, cells: np.ndarray, out: np.ndarray
 ) -> np.ndarray:
@@ -104,35 +85,6 @@ def _count_few(codes: Any, corner: int, size: Size, eye: Any, out: Any) -> None:
         for x in range(size[1]):
             counts = counts + load(eye, item(codes, corner + y * codes.shape[3] + x) * FEW_BINS)
     store(out, 0, counts)
-
-
-@kernel
-def _fill_dense(
-    codes: Any, corners: Any, size: Size, bins: int, values: Any, room: Any, out: Any
-) -> None:
-    """A row of blocks shares a `strip`: the histogram of each column of their pixels."""
-    keep_small()
-    (n, maps, h, w), (eye, counts) = codes.shape, room
-    strip = np.empty(w * FEW_BINS, np.uint16)
-    for i in range(n):
-        for m in range(maps):
-            top = -w
-            for block in range(len(corners)):
-                corner = item(corners, block)
-                if not 0 <= corner - top < w:
-                    top = corner - corner % w
-                    for x in range(w):
-                        column, at = splat(np.uint16(0)), (i * maps + m) * h * w + top + x
-                        for y in range(size[0]):
-                            column = column + load(eye, item(codes, at + y * w) * FEW_BINS)
-                        store(strip, x * FEW_BINS, column)
-                total = splat(np.uint16(0))
-                for x in range(corner - top, corner - top + size[1]):
-                    total = total + load(strip, x * FEW_BINS)
-                store(counts, 0, total)
-                first = (m * len(corners) + block) * bins
-                for code in range(bins):
-                    out[i, np.uint64(first + code)] = item(values, item(counts, code))
 
 
 def fill_rows(

@@ -17,14 +17,13 @@ from repro.kernels.simd import (
     fma,
     item,
     load,
-    load_rows,
+    load_lanes,
     maximum,
     minimum,
     prefetch,
     splat,
     splat_rows,
     store,
-    store_rows,
     total,
     zeros,
 )
@@ -284,11 +283,11 @@ def _add_gradient(
         for column in range(length):
             begin, end, at = item(ends, column), item(ends, column + 1), column * d + x
             if width == STRIP:
-                sums = load_rows(dW, at, LANES, 4)
+                sums = load_lanes(dW, at, STRIP)
                 for entry in range(begin, end):
-                    row = load_rows(inner, item(owners, entry), LANES, 4)
+                    row = load_lanes(inner, item(owners, entry), STRIP)
                     sums = fma(splat_rows(item(values, entry), 4), row, sums)
-                store_rows(dW, at, LANES, sums)
+                store(dW, at, sums)
             else:
                 few = load(dW, at)
                 for entry in range(begin, end):

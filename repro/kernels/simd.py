@@ -49,6 +49,17 @@ def load(_: Any, array: Any, index: Any) -> Any:
     return Vector(array.dtype)(array, index), emit
 
 
+@intrinsic(prefer_literal=True)
+def load_lanes(_: Any, array: Any, index: Any, lanes: Any) -> Any:
+    """A vector of a constant number of lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = context.get_value_type(signature.return_type)
+        return builder.load(address(context, builder, signature, args, vector), align=1)
+
+    return Vector(array.dtype, lanes.literal_value)(array, index, lanes), emit
+
+
 @intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     """Write the lanes, as integers if the array holds those."""
@@ -66,9 +77,9 @@ def _rows(context: Any, builder: Any, signature: Any, args: Any, row: Any, count
 
 
 @intrinsic(prefer_literal=True)
-def load_rows(_: Any, array: Any, index: Any, step: Any, count: Any) -> Any:
-    """A constant `count` of vectors that lie `step` apart, as one long vector."""
-    row = Vector(array.dtype)
+def load_rows(_: Any, array: Any, index: Any, step: Any, count: Any, lanes: Any) -> Any:
+    """A constant `count` of vectors of so many `lanes` that lie `step` apart, as one long one."""
+    row = Vector(array.dtype, lanes.literal_value)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         value = context.get_value_type(row)
@@ -76,7 +87,7 @@ def load_rows(_: Any, array: Any, index: Any, step: Any, count: Any) -> Any:
         return joined(builder, [builder.load(start, align=1) for start in rows])
 
     result = Vector(array.dtype, row.lanes * count.literal_value)
-    return result(array, types.intp, types.intp, count), emit
+    return result(array, types.intp, types.intp, count, lanes), emit
 
 
 @intrinsic
@@ -102,10 +113,10 @@ def load_across(_: Any, array: Any, index: Any, step: Any, count: Any) -> Any:
     return result(array, types.intp, types.intp, types.intp), emit
 
 
-@intrinsic
-def store_rows(_: Any, array: Any, index: Any, step: Any, vector: Any) -> Any:
+@intrinsic(prefer_literal=True)
+def store_rows(_: Any, array: Any, index: Any, step: Any, vector: Any, row_lanes: Any) -> Any:
     """The reverse of `load_rows`. Like `store`, it converts to integers."""
-    lanes = Vector(vector.dtype).lanes
+    lanes = row_lanes.literal_value
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         value = _as_stored(builder, args[3], vector, array.dtype)
@@ -116,7 +127,7 @@ def store_rows(_: Any, array: Any, index: Any, step: Any, vector: Any) -> Any:
                 shuffle(builder, range(y * lanes, (y + 1) * lanes), value), start, align=1
             )
 
-    return types.none(array, types.intp, types.intp, vector), emit
+    return types.none(array, types.intp, types.intp, vector, row_lanes), emit
 
 
 @intrinsic
@@ -159,6 +170,17 @@ def splat(_: Any, scalar: Any) -> Any:
 def splat_rows(_: Any, scalar: Any, count: Any) -> Any:
     """The scalar in every lane of a constant `count` of vectors."""
     return Vector(scalar, Vector(scalar).lanes * count.literal_value)(scalar, count), _emit_splat
+
+
+@intrinsic
+def splat_like(_: Any, scalar: Any, vector: Any) -> Any:
+    """The scalar in as many lanes as the vector has."""
+    return Vector(scalar, vector.lanes)(scalar, vector), _emit_splat
+
+
+@intrinsic(prefer_literal=True)
+def splat_lanes(_: Any, scalar: Any, lanes: Any) -> Any:
+    return Vector(scalar, lanes.literal_value)(scalar, lanes), _emit_splat
 
 
 @intrinsic
@@ -241,6 +263,7 @@ def _define_operator(function: Any, for_floats: str, for_integers: str) -> None:
 _define_operator(operator.add, "fadd", "add")
 _define_operator(operator.sub, "fsub", "sub")
 _define_operator(operator.mul, "fmul", "mul")
+_define_operator(operator.and_, "and_", "and_")
 _define_operator(operator.truediv, "fdiv", "udiv")
 
 

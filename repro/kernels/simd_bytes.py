@@ -35,17 +35,6 @@ def _by_register(builder: Any, instruction: str, bits: int, *vectors: Any) -> An
     return joined(builder, [call(builder, f"llvm.x86.{name}", result, *part) for part in parts])
 
 
-@intrinsic(prefer_literal=True)
-def load_lanes(_: Any, array: Any, index: Any, lanes: Any) -> Any:
-    """A vector of a constant number of lanes."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        vector = context.get_value_type(signature.return_type)
-        return builder.load(address(context, builder, signature, args, vector), align=1)
-
-    return Vector(array.dtype, lanes.literal_value)(array, index, lanes), emit
-
-
 @intrinsic
 def add_to(_: Any, array: Any, index: Any, sums: Any) -> Any:
     """Add integer lanes to an array of their type."""
@@ -86,6 +75,18 @@ def look_up(_: Any, indices: Any, low: Any, high: Any) -> Any:
         return found
 
     return indices(indices, low, high), emit
+
+
+@intrinsic
+def look_up_few(_: Any, indices: Any, entries: Any) -> Any:
+    """For each lane, one of the first 16 entries; 0 for an index beyond those."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        entries = shuffle(builder, [lane % 16 for lane in range(BYTE_LANES)], args[1])
+        raised = call(builder, "llvm.uadd.sat.v64i8", _BYTES, args[0], _BYTES([112] * BYTE_LANES))
+        return _by_register(builder, "pshuf.b", 8, entries, raised)
+
+    return indices(indices, entries), emit
 
 
 @intrinsic
@@ -168,3 +169,25 @@ def dot_fours(_: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
         return joined(builder, [add_products(*(words(v, part) for v in args)) for part in parts])
 
     return sums(sums, unsigned, signed), emit
+
+
+@intrinsic
+def dot_twos(_: Any, sums: Any, four: Any, signed: Any) -> Any:
+    """Half of `dot_fours`, for AVX2: int16 lanes that each take two of the four products."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        word = builder.bitcast(args[1], ir.VectorType(ir.IntType(32), 1))
+        unsigned = builder.bitcast(shuffle(builder, [0] * LANES, word), _BYTES)
+        return builder.add(args[0], _by_register(builder, "pmadd.ub.sw", 16, unsigned, args[2]))
+
+    return sums(sums, four, signed), emit
+
+
+@intrinsic
+def add_pairs(_: Any, sums: Any) -> Any:
+    """The other half: int32 lanes, each the sum of two of int16."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _by_register(builder, "pmadd.wd", 32, args[0], args[0].type([1] * sums.lanes))
+
+    return Vector(types.int32)(sums), emit

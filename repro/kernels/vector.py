@@ -17,8 +17,9 @@ from repro.kernels.compiler import has_features
 LANES = 16  # of float32
 COUNT_LANES = 32  # of uint16
 BYTE_LANES = 64
+REGISTER_LANES = 16 if has_features("avx512f") else 8  # of float32 in one register
 # One register of float64: the moment kernel needs 15 vectors, and AVX2 has 16 registers.
-DOUBLE_LANES = 8 if has_features("avx512f") else 4
+DOUBLE_LANES = REGISTER_LANES // 2
 
 
 class Vector(types.Type):

@@ -7,13 +7,14 @@ So these limits change how fast a result comes, never the result.
 import os
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, field
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -29,6 +30,9 @@ GB = 10**9
 SAFE_SHARE = 0.7
 INTERPRETER_BYTES = 0.35 * GB  # Python, its libraries and the compiler
 OWN_CGROUPS, CGROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+# A group's files of its limit and its usage, and the line of memory.stat that is mere cache.
+CGROUP_V1 = "memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"
+CGROUP_V2 = "memory.max", "memory.current", "inactive_file"
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,37 @@ class Limits:
 _limits: ContextVar[Limits | None] = ContextVar("limits", default=None)
 
 
+class Cancelled(BaseException):
+    """Ends work whose result is no longer wanted."""
+
+
+@dataclass(frozen=True)
+class Neighbour:
+    """Work that shares the process with others, and so cannot go by the process's clock."""
+
+    cancelled: threading.Event
+    helpers_seconds: list[float] = field(default_factory=list)  # of `in_threads`' threads
+
+
+_neighbour: ContextVar[Neighbour | None] = ContextVar("neighbour", default=None)
+
+
+@contextmanager
+def beside_others(cancelled: threading.Event) -> Iterator[None]:
+    """Once `cancelled` is set, the next piece of `in_threads` raises `Cancelled`."""
+    token = _neighbour.set(Neighbour(cancelled))
+    try:
+        yield
+    finally:
+        _neighbour.reset(token)
+
+
+def cpu_clock() -> float:
+    """Processor seconds, of all the threads that do the present work."""
+    own = _neighbour.get()
+    return time.thread_time() + sum(own.helpers_seconds) if own else time.process_time()
+
+
 def _usable_cores() -> int:
     if os.environ.get("OMP_NUM_THREADS", "").isdigit():  # how joblib and schedulers share cores
         return max(1, int(os.environ["OMP_NUM_THREADS"]))
@@ -58,21 +93,30 @@ def _usable_cores() -> int:
 
 
 def _free_memory() -> int:
-    return min(int(psutil.virtual_memory().available), *_cgroup_limits(), _slurm_limit())
+    return min(int(psutil.virtual_memory().available), *_cgroup_room(), _slurm_limit())
 
 
-def _cgroup_limits() -> Iterator[int]:
-    """Of this process's control group and of every group above it, in cgroup v2 and v1."""
+def _cgroup_room() -> Iterator[int]:
+    """What this process's control group and each above it have left, in cgroup v2 and v1."""
     for line in OWN_CGROUPS.read_text().splitlines() if OWN_CGROUPS.exists() else []:
         _, controllers, group = line.split(":", 2)
         if controllers and "memory" not in controllers.split(","):
             continue
-        name = "memory.limit_in_bytes" if controllers else "memory.max"
         relative = Path(group.lstrip("/"))
-        for folder in relative, *relative.parents:
-            file = CGROUP_ROOT / controllers / folder / name
-            if file.exists() and (limit := file.read_text().strip()).isdigit():
-                yield int(limit)
+        for folder in (CGROUP_ROOT / controllers / own for own in (relative, *relative.parents)):
+            limit, used, cache = CGROUP_V1 if controllers else CGROUP_V2
+            if (folder / limit).exists() and (
+                most := (folder / limit).read_text().strip()
+            ).isdigit():
+                yield int(most) - _used(folder, used, cache)
+
+
+def _used(group: Path, usage: str, cache: str) -> int:
+    """Without the cached files that the system would drop first."""
+    if not (group / usage).exists():
+        return 0
+    lines = (group / "memory.stat").read_text().splitlines()
+    return int((group / usage).read_text()) - int(dict(map(str.split, lines)).get(cache, 0))
 
 
 def _slurm_limit() -> int:
@@ -164,6 +208,8 @@ def in_threads(
     """`map` over threads, in order. Large items beyond the first share half the memory limit."""
     limits = current()
     workers = min(limits.threads, 1 + limits.memory // 2 // max(1, bytes_each))
+    if own := _neighbour.get():
+        work = partial(_as_neighbour, work, own, workers > 1)
     with serial_blas():
         if workers == 1:
             yield from map(work, items)
@@ -180,6 +226,17 @@ def in_threads(
                 yield pending.popleft().result()
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+def _as_neighbour(
+    work: Callable[[Item], Result], own: Neighbour, is_helper: bool, item: Item
+) -> Result:
+    if own.cancelled.is_set():
+        raise Cancelled
+    start, result = time.thread_time(), work(item)
+    if is_helper:
+        own.helpers_seconds.append(time.thread_time() - start)
+    return result
 
 
 def run_in_threads(work: Callable[[Item], None], items: Iterable[Item]) -> None:

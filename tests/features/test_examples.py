@@ -56,7 +56,7 @@ def test_their_table_runs(repro, monkeypatch):
     monkeypatch.syspath_prepend(ROOT)
     embedded = "{reader:'repro.data.readers.textures:read',sources:[],expected:null,size:null}"
     table = "--config-dir", ROOT / "examples", "table=literature", "columns=orl", "trials=1"
-    folder = repro.run(*table, f"+table.columns.orl.dataset={embedded}")
+    folder = repro.run(*table, f"table.columns.orl.dataset={embedded}")
     accuracies = [float(line["accuracy"]) for line in records(folder / "trials.csv")]
     assert len(accuracies) == 6
     assert min(accuracies) > 40  # guessing scores 33

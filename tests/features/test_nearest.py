@@ -9,6 +9,7 @@ from sklearn.metrics.pairwise import additive_chi2_kernel, cosine_distances
 
 from repro import Cascade
 from repro.estimators.pipeline import Pipeline
+from repro.features.cascade.pooling import count_gram
 from repro.kernels import byte_gram
 from repro.support.resources import Limits, limited
 
@@ -28,6 +29,19 @@ def test_nearest_labels_are_those_of_the_exact_features(noise, pooling, last):
     for limits in Limits(2, 10**9), Limits(1, 10**5):
         with limited(limits):
             assert_array_equal(network.nearest_labels(noise[:150], labels, noise[150:]), expected)
+
+
+@pytest.mark.parametrize(("pooling", "side"), [("entropy", 14), ("histogram", 16), (np.log, 13)])
+def test_so_are_those_of_large_blocks(rng, pooling, side, monkeypatch):
+    images = rng.random((300, 24, 28))
+    images[::7, :18] = 0
+    network = Cascade("random", pooling, 3, (3, 7), side).fit(images)
+    features, labels = network.transform(images).toarray().astype(float), np.arange(100)
+    expected = pairwise_distances_argmin(features[100:], features[:100])
+    for limits, share in (Limits(2, 10**9), 1), (Limits(1, 10**5), 1), (Limits(1, 10**9), 0):
+        monkeypatch.setattr(count_gram, "MOST_PAIRS", share)
+        with limited(limits):
+            assert_array_equal(network.nearest_labels(images[:100], labels, images[100:]), expected)
 
 
 def test_a_tie_goes_to_the_first_training_image(noise):

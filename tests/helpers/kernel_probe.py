@@ -43,6 +43,10 @@ def histogram_gram(rng):
         as_bytes = Levels.of(np.arange(10), 9, bins)
         both = byte_gram(codes[None], *layout) if as_bytes else map_gram(codes, *layout)
         yield from (np.tril(both[0]), both[1])
+    codes, corners = rng.integers(99, size=(70, 21, 28)), np.array([0, 7, 14, 196, 203, 210])
+    layout = len(codes), 0, corners, (14, 14), 100, np.arange(197)
+    as_bytes = Levels.of(np.arange(197), 196, 100)
+    yield np.tril((byte_gram(codes[None], *layout) if as_bytes else map_gram(codes, *layout))[0])
 
 
 def pooling(rng):

@@ -128,20 +128,25 @@ def test_pooling_and_gram_equal_bincount(case, pooling):
         (5, 4, 3, 2, 4),
         (270, 19, 23, 11, 256),
         (9, 9, 9, 3, 32),
+        (100, 35, 43, 14, 256),
+        (40, 40, 33, 16, 64),
+        (9, 30, 30, 13, 32),
     ],
 )
 def test_products_of_bytes_are_exact_and_their_errors_bounded(pooling, n, h, w, side, bins, rng):
     """More images, blocks and maps than one tile, table or pass holds."""
     codes = rng.integers(rng.integers(1, bins + 1, (1, n, 1, 1)), size=(2, n, h, w))
+    codes[:, 0], overlap = bins - 1, 0.7 if side < 14 else 0.5
     corners, values = (
-        Blocks(h, w, (side, side), 0.7).corners,
+        Blocks(h, w, (side, side), overlap).corners,
         count_values(pooling, side**2, bins)[0],
     )
-    counts = [[reference.block_counts(one, bins, side, 0.7) for one in maps] for maps in codes]
+    counts = [[reference.block_counts(one, bins, side, overlap) for one in maps] for maps in codes]
     counts, levels = np.hstack(counts).reshape(n, -1).astype(int), Levels.of(values, side**2, bins)
     exact, n_train = values.astype(float)[counts] / levels.step, n - 3
-    rounded, errors = exact.round(), np.sum((exact - exact.round()) ** 2, axis=1)
-    assert levels.exact == (pooling == "histogram")
+    rounded = exact.round().clip(max=255)
+    errors = np.sum((exact - rounded) ** 2, axis=1)
+    assert levels.exact == (pooling == "histogram" and side < 16)
     for first_row in 0, n_train:
         products, squares, bounds = byte_gram(
             codes, n_train, first_row, corners, (side, side), bins, values

@@ -31,7 +31,7 @@ def accuracy_plate(results: Results) -> Plate:
         _one_column(axes, results, rows, columns[0])
     else:
         _across_columns(axes, results, rows, columns)
-        figure.legend(loc="outside right upper", fontsize=8)
+        figure.legend(loc="outside right center", fontsize=8)
     axes.set_title(results.definition["title"], loc="left")
     caption = "Means, with their 95% intervals where there are several trials."
     if any(results.published(place)[0] is not None for place in results.cells):

@@ -23,7 +23,8 @@ def rank_plates(results: Results) -> Iterator[Plate]:
 def _diagram(results: Results, ranks: Ranking) -> Plate:
     (n, k), cliques, critical = ranks.scores.shape, ranks.cliques(), ranks.critical_difference
     half, below_bars = -(-k // 2), 1 + 0.5 * len(cliques)
-    figure = new_figure(7.0, 0.9 + LINE_HEIGHT * (below_bars + half))
+    bottom = below_bars + half + 0.3
+    figure = new_figure(7.0, 0.5 + LINE_HEIGHT * bottom)
     axes: Any = figure.subplots()
     right = max(k, 1 + critical)
     for place, (row, rank) in enumerate(ranks.mean_ranks.items()):
@@ -36,9 +37,9 @@ def _diagram(results: Results, ranks: Ranking) -> Plate:
     for number, span in enumerate(cliques):
         bar = {"linewidth": 3, "solid_capstyle": "round", "clip_on": False}
         axes.plot(span, [0.5 + 0.5 * number] * 2, color=COLOURS[1], **bar)
-    axes.plot([1, 1 + critical], [-1.6] * 2, "|-", color="black", linewidth=1, clip_on=False)
-    axes.text(1 + critical / 2, -1.8, f"CD = {critical:.2f}", ha="center")
-    axes.set(xlim=(1, right), ylim=(below_bars + half - 0.5, 0), xticks=range(1, k + 1), yticks=[])
+    axes.plot([1, 1 + critical], [bottom] * 2, "|-", color="black", linewidth=1, clip_on=False)
+    axes.text(1 + critical / 2, bottom - 0.2, f"CD = {critical:.2f}", ha="center")
+    axes.set(xlim=(1, right), ylim=(bottom + 0.3, 0), xticks=range(1, k + 1), yticks=[])
     axes.xaxis.tick_top()
     axes.spines[:].set_visible(False)
     axes.spines["top"].set(visible=True, bounds=(1, k))

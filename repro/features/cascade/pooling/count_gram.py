@@ -1,8 +1,8 @@
 """Inner products of block histograms, summed map by map without ever holding the features."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from math import prod
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,15 @@ from repro.features.cascade.branch import Branch
 from repro.features.cascade.pooling.blocks import Blocks
 from repro.features.gram import Gram
 from repro.kernels.byte_gram import Levels, byte_gram
+from repro.kernels.byte_rows import LEVELS
+from repro.kernels.dense_pooling import pool_dense, squared_distances
 from repro.kernels.filtering import code_type
-from repro.kernels.gram import map_gram, map_gram_bytes
+from repro.kernels.gram import DENSE_FEATURES, map_gram, map_gram_bytes
 from repro.support import resources
 
 CODES_SHARE = 0.3  # of the memory limit
 MOST_CODE_BYTES = 2**29  # more would save no time
+MOST_PAIRS = 0.25  # of a matrix of distances; more are sooner computed all together
 
 
 def least_bytes(blocks: Blocks, bins: int, n_train: int, n_test: int, with_train: bool) -> float:
@@ -40,12 +43,18 @@ class CountGram:
         return int(2 ** self.branches[0].layers[-1].n_filters)
 
     def exact(self, train: np.ndarray, test: np.ndarray, with_train: bool) -> Gram:
-        n_train, levels = len(train), self._levels()
-        first_row = 0 if with_train else n_train
+        return self._exact(self._codes(np.concatenate([train, test])), len(train), with_train)
+
+    def _exact(self, codes: Iterable[np.ndarray], n_train: int, with_train: bool) -> Gram:
+        levels, first_row = self._levels(), 0 if with_train else n_train
         if levels and levels.exact:
-            products, squares, _ = self._sum(byte_gram, train, test, first_row, levels.most_blocks)
+            products, squares, _ = self._sum(
+                byte_gram, codes, n_train, first_row, levels.most_blocks
+            )
         else:
-            products, squares = self._sum(_one_map_gram, train, test, first_row, len(self.blocks))
+            products, squares = self._sum(
+                _one_map_gram, codes, n_train, first_row, len(self.blocks)
+            )
         products *= self.scale**2
         for row in range(n_train if with_train else 0):
             products[row, row:] = products[row:n_train, row]
@@ -61,21 +70,50 @@ class CountGram:
         n_train, levels = len(train), self._levels()
         if not levels or levels.exact:
             return labels[self.exact(train, test, False).nearest()]
-        products, squares, errors = self._sum(byte_gram, train, test, n_train, levels.most_blocks)
-        moved, nearest = np.sqrt(errors), np.empty(len(test), int)
-        in_doubt, rivals = np.zeros(len(test), bool), np.zeros(n_train, bool)
-        for i, row in enumerate(products):
-            distances = np.sqrt(squares[n_train + i] + squares[:n_train] - 2 * row)
-            slack, nearest[i] = moved[n_train + i] + moved[:n_train], distances.argmin()
-            possible = distances - slack <= (distances + slack).min()
-            if (labels[possible] != labels[nearest[i]]).any():
-                in_doubt[i] = True
-                rivals |= possible
-        del products, row
-        if in_doubt.any():
-            among_rivals = self.exact(train[rivals], test[in_doubt], False).nearest()
-            nearest[in_doubt] = np.flatnonzero(rivals)[among_rivals]
+        images = np.concatenate([train, test])
+        kept = self._all_codes(images)
+        sums = self._sum(
+            byte_gram, kept or self._codes(images), n_train, n_train, levels.most_blocks
+        )
+        nearest, rivals = _within_rounding(*sums, labels)
+        del sums
+        if rivals:
+            rows = np.concatenate([np.unique(np.concatenate([*rivals.values()])), [*rivals]])
+            rows[-len(rivals) :] += n_train
+            codes = (part[:, rows] for part in kept) if kept else self._codes(images[rows])
+            nearest[[*rivals]] = self._nearest_rivals(
+                codes, rows[: -len(rivals)], [*rivals.values()]
+            )
         return labels[nearest]
+
+    def _nearest_rivals(
+        self, codes: Iterable[np.ndarray], train: np.ndarray, rivals: list[np.ndarray]
+    ) -> np.ndarray:
+        """The codes are of the `train` images, and then of one test image for each of `rivals`."""
+        sizes = list(map(len, rivals))
+        if self.blocks.area < LEVELS or sum(sizes) > MOST_PAIRS * len(train) * len(rivals):
+            return train[self._exact(codes, len(train), False).nearest()]
+        tested = np.repeat(len(train) + np.arange(len(rivals)), sizes)
+        pairs, corners = (
+            (tested, np.searchsorted(train, np.concatenate(rivals))),
+            self.blocks.corners,
+        )
+
+        def measure(one_map: np.ndarray) -> np.ndarray:
+            layout = self.blocks.size, self.bins, self.values
+            groups = (
+                corners[some]
+                for some in resources.slices(len(corners), DENSE_FEATURES // self.bins)
+            )
+            features = (pool_dense(one_map[:, None], some, *layout) for some in groups)
+            return reduce(
+                np.add, (squared_distances(own, *pairs).astype(float) for own in features)
+            )
+
+        each = 4 * (len(train) + len(rivals)) * DENSE_FEATURES
+        distances = sum(sum(resources.in_threads(measure, part, each)) for part in codes)
+        own = np.split(distances, np.cumsum(sizes)[:-1])
+        return np.array([rows[d.argmin()] for rows, d in zip(rivals, own, strict=True)])
 
     def _levels(self) -> Levels | None:
         levels = Levels.of(self.values, self.blocks.area, self.bins)
@@ -84,17 +122,17 @@ class CountGram:
     def _sum(
         self,
         multiply: Callable[..., tuple[np.ndarray, ...]],
-        train: np.ndarray,
-        test: np.ndarray,
+        parts: Iterable[np.ndarray],
+        n_train: int,
         first_row: int,
         most_blocks: int,
     ) -> list[np.ndarray]:
         """What `multiply` gives for a few code maps at a time, added up in double precision."""
-        images, n_train, blocks = np.concatenate([train, test]), len(train), self.blocks
+        blocks, sums = self.blocks, list[np.ndarray]()
         layout = n_train, first_row, blocks.corners, blocks.size, self.bins, self.values
-        each = map_gram_bytes(len(images), len(images) - first_row, n_train, len(blocks), self.bins)
-        sums: list[np.ndarray] = []
-        for codes in self._codes(images):
+        for codes in parts:
+            n = codes.shape[1]
+            each = map_gram_bytes(n, n - first_row, n_train, len(blocks), self.bins)
             # Only integers are added within a call, so the number of threads changes no sum.
             at_once = min(most_blocks // len(blocks), -(-len(codes) // resources.current().threads))
             groups = [codes[maps] for maps in resources.slices(len(codes), at_once)]
@@ -104,18 +142,54 @@ class CountGram:
                     total += term
         return sums
 
-    def _codes(self, images: np.ndarray) -> Iterator[np.ndarray]:
-        """(maps, n, h, w), for as many maps at a time as fit. Each overwrites the one before."""
-        dtype = code_type(self.branches[0].layers[-1].n_filters)
-        shape = len(images), self.blocks.h, self.blocks.w
-        one_map = prod(shape) * dtype.itemsize
+    def _most_maps(self, n: int) -> int:
+        """Whose codes of n images may be held at once."""
+        one_map = n * self.blocks.h * self.blocks.w * self._code_type.itemsize
         # Filtering computes four filters at once, so a part of only a few maps wastes work.
         wanted = max(MOST_CODE_BYTES, 32 * one_map)
-        most_maps = int(min(wanted, CODES_SHARE * resources.current().memory) // one_map)
+        return int(min(wanted, CODES_SHARE * resources.current().memory) // one_map)
+
+    @property
+    def _code_type(self) -> np.dtype:
+        return code_type(self.branches[0].layers[-1].n_filters)
+
+    def _all_codes(self, images: np.ndarray) -> list[np.ndarray] | None:
+        """Each branch's (maps, n, h, w), if they fit."""
+        maps, shape = self.branches[0].n_code_maps, (len(images), self.blocks.h, self.blocks.w)
+        if maps * len(self.branches) > self._most_maps(len(images)):
+            return None
+        rooms = np.empty((len(self.branches), maps, *shape), self._code_type)
+        return [
+            _by_map(branch, images, room) for branch, room in zip(self.branches, rooms, strict=True)
+        ]
+
+    def _codes(self, images: np.ndarray) -> Iterator[np.ndarray]:
+        """(maps, n, h, w), for as many maps at a time as fit. Each overwrites the one before."""
+        most_maps, shape = self._most_maps(len(images)), (len(images), self.blocks.h, self.blocks.w)
         parts = [part for branch in self.branches for part in branch.parts(most_maps)]
-        room = np.empty((max(part.n_code_maps for part in parts), *shape), dtype)
+        room = np.empty((max(part.n_code_maps for part in parts), *shape), self._code_type)
         for part in parts:
-            yield part.codes(images, room[: part.n_code_maps].swapaxes(0, 1)).swapaxes(0, 1)
+            yield _by_map(part, images, room[: part.n_code_maps])
+
+
+def _by_map(branch: Branch, images: np.ndarray, out: np.ndarray) -> np.ndarray:
+    return branch.codes(images, out.swapaxes(0, 1)).swapaxes(0, 1)
+
+
+def _within_rounding(
+    products: np.ndarray, squares: np.ndarray, errors: np.ndarray, labels: np.ndarray
+) -> tuple[np.ndarray, dict[int, np.ndarray]]:
+    """Each test image's nearest training image by its bytes; and for those whose label is in
+    doubt, all that could be the nearest."""
+    n_train, moved = len(labels), np.sqrt(errors)
+    nearest, rivals = np.empty(len(products), int), {}
+    for i, row in enumerate(products):
+        distances = np.sqrt(squares[n_train + i] + squares[:n_train] - 2 * row)
+        slack, nearest[i] = moved[n_train + i] + moved[:n_train], distances.argmin()
+        possible = np.flatnonzero(distances - slack <= (distances + slack).min())
+        if (labels[possible] != labels[nearest[i]]).any():
+            rivals[i] = possible.astype(np.int32)
+    return nearest, rivals
 
 
 def _one_map_gram(codes: np.ndarray, *layout: Any) -> tuple[np.ndarray, ...]:

@@ -1,0 +1,116 @@
+"""Block histograms with all their bins, for blocks that use most of them."""
+
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from repro.kernels import checks
+from repro.kernels.cells import cells_of
+from repro.kernels.checks import Size
+from repro.kernels.compiler import inline, keep_small, kernel
+from repro.kernels.simd import (
+    LANES,
+    fma,
+    item,
+    load,
+    load_lanes,
+    splat,
+    splat_lanes,
+    store,
+    total,
+    whole_vectors,
+    zeros,
+)
+
+
+def pool_dense(
+    codes: np.ndarray, corners: np.ndarray, size: Size, bins: int, values: np.ndarray
+) -> np.ndarray:
+    """What `pool_sparse` gives, as an array."""
+    codes, corners, size, bins = checks.blocks(codes, corners, size, bins)
+    cells, values = cells_of(corners, size, codes.shape[3]), checks.count_values(values, prod(size))
+    counts = zeros(np.uint16, len(cells.corners) + 1, whole_vectors(bins))
+    out = np.empty((len(codes), codes.shape[1] * len(corners) * bins), np.float32)
+    _fill(codes, *cells, bins, values, np.eye(LANES, dtype=np.uint16), counts, out.ravel())
+    return out
+
+
+def squared_distances(features: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Between the rows `first` and the rows `second`, pair by pair."""
+    features = checks.array("the features", features, np.float32, None, None)
+    checks.require(
+        features.shape[1] % LANES == 0, f"rows of {features.shape[1]} are no whole vectors"
+    )
+    first = checks.indices("the first rows", first, len(features), np.int64, None)
+    second = checks.indices("the second rows", second, len(features), np.int64, len(first))
+    out = np.empty(len(first), np.float32)
+    _pair_distances(features, first, second, out)
+    return out
+
+
+@inline
+def _count_few(codes: Any, start: int, corners: Any, size: Size, eye: Any, counts: Any) -> None:
+    """A histogram of one vector is the sum of its codes' rows of the identity."""
+    keep_small()
+    for cell in range(len(corners)):
+        found = splat_lanes(np.uint16(0), LANES)
+        for y in range(size[0]):
+            at = start + y * codes.shape[3] + item(corners, cell)
+            for x in range(at, at + size[1]):
+                found = found + load_lanes(eye, item(codes, x) * LANES, LANES)
+        store(counts, cell * LANES, found)
+
+
+@inline
+def _count_many(codes: Any, start: int, corners: Any, size: Size, counts: Any) -> None:
+    """Cells take turns: neighbouring pixels often share a bin, and would wait for each other."""
+    keep_small()
+    for at in range(0, counts.size, LANES):
+        store(counts, at, splat_lanes(np.uint16(0), LANES))
+    for y in range(size[0]):
+        for at in range(start + y * codes.shape[3], start + y * codes.shape[3] + size[1]):
+            for cell in range(len(corners)):
+                counts[np.uint64(cell), item(codes, at + item(corners, cell))] += np.uint16(1)
+
+
+@kernel
+def _fill(
+    codes: Any,
+    corners: Any,
+    size: Size,
+    of_blocks: Any,
+    bins: int,
+    values: Any,
+    eye: Any,
+    counts: Any,
+    out: Any,
+) -> None:
+    """`counts` has a row for each cell, and a last one for a block."""
+    (n, maps, h, w), step, parts = codes.shape, counts.shape[1], of_blocks.shape[1]
+    own = len(corners) * step
+    for one in range(n * maps):
+        if bins <= LANES:
+            _count_few(codes, one * h * w, corners, size, eye, counts)
+        else:
+            _count_many(codes, one * h * w, corners, size, counts)
+        for block in range(len(of_blocks)):
+            for low in range(0, bins, LANES):
+                found = splat_lanes(np.uint16(0), LANES)
+                for part in range(block * parts, (block + 1) * parts):
+                    found = found + load_lanes(counts, item(of_blocks, part) * step + low, LANES)
+                store(counts, own + low, found)
+            first = (one * len(of_blocks) + block) * bins
+            for code in range(bins):
+                out[np.uint64(first + code)] = item(values, item(counts, own + code))
+
+
+@kernel
+def _pair_distances(features: Any, first: Any, second: Any, out: Any) -> None:
+    width = features.shape[1]
+    for pair in range(len(out)):
+        a, b, sums = item(first, pair) * width, item(second, pair) * width, splat(np.float32(0))
+        for x in range(0, width, LANES):
+            gap = load(features, a + x) - load(features, b + x)
+            sums = fma(gap, gap, sums)
+        out[pair] = total(sums)
