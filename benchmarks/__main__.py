@@ -11,8 +11,9 @@ from repro.support.resources import Limits
 
 USUAL = (
     *(kernels.hashing, kernels.moments, kernels.gram),
-    *(networks.pcanet, networks.kmeans, networks.orl, networks.threads, networks.scaling),
-    patchnet.patchnet,
+    *(networks.pcanet, networks.kmeans, networks.orl, networks.scaling),
+    *(patchnet.patchnet, patchnet.kernel_matrix),
+    processors.tables,
     commands.startup,
 )
 ON_REQUEST = (processors.targets, commands.caltech, commands.curet)

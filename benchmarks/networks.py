@@ -9,10 +9,9 @@ from benchmarks.harness import against, best_of, halves, measure, show, table_da
 from repro import Cascade, ODMTCNet, PCANet
 from repro.support import resources
 from repro.views.lbp import lbp
-from repro.views.pixels import channels
 from tests.helpers import reference
 
-DIGITS, ORL_TRAIN, ETH_TRAIN = 2000, 200, 500
+DIGITS, ORL_TRAIN = 2000, 200
 
 
 def _digits(count: int) -> np.ndarray:
@@ -99,21 +98,6 @@ def orl() -> None:
     plain, ours = measure(_orl_trial, True), measure(_orl_trial, False)
     show("plain transcription", plain)
     show("repro", ours, against(plain.seconds / ours.seconds, 50))
-
-
-def _eth_trial() -> float:
-    data = table_data("eth80")
-    views, (train, test) = channels(data.images), halves(len(data.labels), ETH_TRAIN)
-    split = views[train], data.labels[train], views[test]
-    return best_of(2, lambda: _our_trial(ODMTCNet(7, (8, 8), 7), *split))
-
-
-def threads() -> None:
-    """Two threads against one: a two-layer ODMTCNet trial"""
-    for name, trial in ("ORL", (_orl_trial, False)), ("ETH-80", (_eth_trial,)):
-        one, two = (measure(*trial, threads=count) for count in (1, 2))
-        show(f"{name}, one thread", one)
-        show(f"{name}, two threads", two, against(one.seconds / two.seconds, 1.7))
 
 
 def _fitting(count: int) -> float:

@@ -2,6 +2,8 @@
 
 import sys
 import traceback
+from collections.abc import Iterator
+from math import inf
 
 from repro.cli import config, explain
 from repro.cli.run import run
@@ -21,11 +23,12 @@ def main(arguments: list[str]) -> int:
         raise unknown("table", strange[0], known)
     shared = [argument for argument in arguments if not argument.startswith("tables=")]
     outcomes: dict[str, list[str]] = {"Ran": [], "Skipped": [], "Failed": []}
-    for name in settings["tables"] or known:
-        table = config.compose_table(name, shared)
+    tables = [Table(config.compose_table(name, shared)) for name in settings["tables"] or known]
+    for table in _announced(tables, settings):
+        name = table.name
         try:
             try:
-                say(run(Table(table)), end="\n\n", flush=True)
+                say(run(table), end="\n\n", flush=True)
                 outcomes["Ran"].append(name)
             except UnavailableError as error:
                 say(f"Skipped {name}: {error}\n", file=sys.stderr)
@@ -39,14 +42,44 @@ def main(arguments: list[str]) -> int:
     return int(bool(outcomes["Failed"]))
 
 
-def _mark_not_run(settings: Settings) -> None:
+def _announced(tables: list[Table], settings: Settings) -> Iterator[Table]:
+    """The papers' own tables first, and the cheapest of them first. It says what is to come."""
+    from repro.results.cost import Cost, cost_of
+
+    folders = [config.CONF.parent / "results", config.path_of(settings, "output_dir")]
+    costs = {table.name: cost_of(table, folders) for table in tables}
+
+    def turn(table: Table) -> tuple[bool, float]:
+        given, cost = table.config["table"], costs[table.name]
+        return bool(not given.get("paper") or given.get("caveat")), cost.cpu_seconds or inf
+
+    tables, width = sorted(tables, key=turn), max(map(len, costs), default=0)
+    total = Cost(
+        sum(c.cpu_seconds for c in costs.values()), all(c.is_whole for c in costs.values())
+    )
+    say("Processor time, as recorded when these tables last ran. Stored trials cost nothing.")
+    say(*(f"  {table.name:{width}}  {costs[table.name]}" for table in tables), sep="\n")
+    say(
+        f"In all: {total}, shared among {config.limits_of(settings).threads} core(s).\n", flush=True
+    )
+    done = 0.0
+    for number, table in enumerate(tables, start=1):
+        share = (
+            f", {done / total.cpu_seconds:.0%} of the known time done" if total.cpu_seconds else ""
+        )
+        say(f"Table {number} of {len(tables)}{share}: {table.name}", file=sys.stderr, flush=True)
+        yield table
+        done += costs[table.name].cpu_seconds
+
+
+def _mark_not_run(table: Table) -> None:
     """Export the empty table with the reason, unless there are results already."""
     from repro.report.export import merge_and_write
     from repro.results.definition import describe
     from repro.results.folder import read_provenance
     from repro.results.measured import joined
 
-    table = Table(settings)
+    settings = table.config
     folder = config.path_of(settings, "output_dir") / table.name
     if (folder / "provenance.json").exists() and read_provenance(folder)["cells"]:
         return

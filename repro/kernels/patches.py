@@ -13,7 +13,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from repro.kernels import checks
-from repro.kernels.compiler import has_features, inline, kernel
+from repro.kernels.compiler import inline, kernel
 from repro.kernels.simd import (
     LANES,
     aligned_zeros,
@@ -22,17 +22,20 @@ from repro.kernels.simd import (
     load,
     load_lanes,
     maximum,
+    minimum,
     splat,
+    splat_like,
     splat_rows,
     store,
     total,
     zeros,
 )
+from repro.kernels.vector import REGISTER_LANES
 from repro.support.resources import run_in_threads, slices
 
 BLOCK = 2 * LANES  # filters that are pooled together
 TILE = 6  # neighbouring patches that share each load of a block's weights
-VECTORS = 2 if has_features("avx512f") else 1  # of filters at once, so that sums fill 12 registers
+VECTORS = REGISTER_LANES // 8  # of filters at once, so that sums fill 12 registers
 FILTERS = VECTORS * LANES
 PATCHES_A_TASK = 2**14
 
@@ -49,7 +52,9 @@ def _root(_: Any, vector: Any) -> Any:
 
 
 @inline
-def _contrast_factors(pixels: Any, start: int, shape: Any, floor: float, room: Any, out: Any) -> None:
+def _contrast_factors(
+    pixels: Any, start: int, shape: Any, floor: float, room: Any, out: Any
+) -> None:
     """1 / sqrt(variance + floor) for each patch of the row that begins at `start`."""
     (k, w, channels), (sums, squares, firsts, seconds) = shape, room
     for i in range(w * channels):
@@ -80,7 +85,10 @@ def _respond(
         for x in range(0, w - k + 1, TILE):
             a = b = c = d = e = f = splat_rows(np.float32(0), VECTORS)
             for tap in range(len(taps)):
-                i, weights = start + x * channels + item(taps, tap), load_lanes(bank, tap * BLOCK + lane, FILTERS)
+                i, weights = (
+                    start + x * channels + item(taps, tap),
+                    load_lanes(bank, tap * BLOCK + lane, FILTERS),
+                )
                 a = fma(splat_rows(item(pixels, i), VECTORS), weights, a)
                 b = fma(splat_rows(item(pixels, i + channels), VECTORS), weights, b)
                 c = fma(splat_rows(item(pixels, i + 2 * channels), VECTORS), weights, c)
@@ -101,28 +109,30 @@ def _pool(row: Any, at: int, y: int, pooling: Any, cuts: Any, sums: Any, block: 
     cell of that column takes its share of the sum.
     """
     down, across, cell_columns = pooling
-    zero = splat(np.float32(0))
+    zero = splat_rows(np.float32(0), VECTORS)
     for column in range(len(cell_columns)):
         left, right, first_cell, side, first_weights = cell_columns[column]
-        up0 = up1 = down0 = down1 = zero
-        for x in range(left, right):
-            weight = splat(item(across, column * across.shape[1] + x))
-            cut, below = splat(item(cuts, x)), splat(-item(cuts, x))
-            low, high = load(row, at + x * BLOCK), load(row, at + x * BLOCK + LANES)
-            up0 = fma(weight, maximum(low - cut, zero), up0)
-            up1 = fma(weight, maximum(high - cut, zero), up1)
-            down0 = fma(weight, maximum(below - low, zero), down0)
-            down1 = fma(weight, maximum(below - high, zero), down1)
-        for cell_row in range(side):
-            share = down[first_weights + cell_row, y]
-            if share > 0:
-                weight = splat(share)
-                to = (block * sums.shape[1] + first_cell + cell_row * side) * 2 * BLOCK
-                store(sums, to, fma(weight, up0, load(sums, to)))
-                store(sums, to + LANES, fma(weight, up1, load(sums, to + LANES)))
-                to += BLOCK
-                store(sums, to, fma(weight, down0, load(sums, to)))
-                store(sums, to + LANES, fma(weight, down1, load(sums, to + LANES)))
+        for lane in range(0, BLOCK, FILTERS):
+            positive = negative = zero
+            for x in range(left, right):
+                weight = splat_like(item(across, column * across.shape[1] + x), zero)
+                cut, z = (
+                    splat_like(item(cuts, x), zero),
+                    load_lanes(row, at + x * BLOCK + lane, FILTERS),
+                )
+                positive = fma(weight, maximum(z - cut, zero), positive)
+                negative = fma(weight, minimum(z + cut, zero), negative)
+            for cell_row in range(side):
+                share = down[first_weights + cell_row, y]
+                if share > 0:
+                    to = (block * sums.shape[1] + first_cell + cell_row * side) * 2 * BLOCK + lane
+                    _add(sums, to, share, positive)
+                    _add(sums, to + BLOCK, -share, negative)
+
+
+@inline
+def _add(sums: Any, at: int, weight: Any, values: Any) -> None:
+    store(sums, at, fma(splat_like(weight, values), values, load_lanes(sums, at, FILTERS)))
 
 
 @inline
@@ -185,7 +195,9 @@ def _encode(
             for sign in range(signs):
                 for block in range(used):
                     for f in range(min(BLOCK, count - block * BLOCK)):
-                        out[index, cell, sign, np.uint64(block * BLOCK + f)] = sums[block, cell, sign, f]
+                        out[index, cell, sign, np.uint64(block * BLOCK + f)] = sums[
+                            block, cell, sign, f
+                        ]
 
 
 def _pack(*affine_maps: np.ndarray) -> np.ndarray:

@@ -29,7 +29,7 @@ from repro.kernels.simd import (
 )
 from repro.kernels.tokens import Batch, require_padded
 
-TOKENS_AT_ONCE = 1024  # in the gradient: one strip of them stays in the level-2 cache
+TOKENS_AT_ONCE = 256  # in the gradient: one strip of them stays near the level-1 cache
 DENSE_TOKENS = 96  # expanded at once
 AHEAD = 512  # hidden units to prefetch
 

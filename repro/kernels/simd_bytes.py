@@ -18,6 +18,10 @@ HAS_VBMI = has_features("avx512bw", "avx512vbmi", "avx512vbmi2")
 REGISTER_BITS = 512 if has_features("avx512bw") else 256
 # Of the unsigned bytes in `dot_fours`. Without VNNI, two products must fit in 16 bits.
 LARGEST_FACTOR = 255 if HAS_VNNI else 127
+# The instructions that multiply bytes, and int16, and add neighbouring products.
+_OF_BYTES, _OF_PAIRS = (
+    ("pmaddubs.w", "pmaddw.d") if REGISTER_BITS == 512 else ("pmadd.ub.sw", "pmadd.wd")
+)
 
 _BYTES, _WORDS = ir.VectorType(ir.IntType(8), BYTE_LANES), ir.VectorType(ir.IntType(32), LANES)
 
@@ -156,14 +160,11 @@ def dot_fours(_: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
         def add_products(total: Any, *factors: Any) -> Any:
             if HAS_VNNI:
                 return call(builder, "llvm.x86.avx512.vpdpbusd.512", _WORDS, total, *factors)
-            of_bytes, of_pairs = (
-                ("pmaddubs.w", "pmaddw.d") if REGISTER_BITS == 512 else ("pmadd.ub.sw", "pmadd.wd")
-            )
             pairs = _by_register(
-                builder, of_bytes, 16, *(builder.bitcast(f, _BYTES) for f in factors)
+                builder, _OF_BYTES, 16, *(builder.bitcast(f, _BYTES) for f in factors)
             )
             ones = pairs.type([1] * pairs.type.count)
-            return builder.add(total, _by_register(builder, of_pairs, 32, pairs, ones))
+            return builder.add(total, _by_register(builder, _OF_PAIRS, 32, pairs, ones))
 
         parts = range(sums.lanes // LANES)
         return joined(builder, [add_products(*(words(v, part) for v in args)) for part in parts])
@@ -173,12 +174,12 @@ def dot_fours(_: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
 
 @intrinsic
 def dot_twos(_: Any, sums: Any, four: Any, signed: Any) -> Any:
-    """Half of `dot_fours`, for AVX2: int16 lanes that each take two of the four products."""
+    """Half of `dot_fours`: int16 lanes that each take two of the four products."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         word = builder.bitcast(args[1], ir.VectorType(ir.IntType(32), 1))
         unsigned = builder.bitcast(shuffle(builder, [0] * LANES, word), _BYTES)
-        return builder.add(args[0], _by_register(builder, "pmadd.ub.sw", 16, unsigned, args[2]))
+        return builder.add(args[0], _by_register(builder, _OF_BYTES, 16, unsigned, args[2]))
 
     return sums(sums, four, signed), emit
 
@@ -188,6 +189,14 @@ def add_pairs(_: Any, sums: Any) -> Any:
     """The other half: int32 lanes, each the sum of two of int16."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return _by_register(builder, "pmadd.wd", 32, args[0], args[0].type([1] * sums.lanes))
+        return _by_register(builder, _OF_PAIRS, 32, args[0], args[0].type([1] * sums.lanes))
 
     return Vector(types.int32)(sums), emit
+
+
+@intrinsic
+def as_floats(_: Any, integers: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.sitofp(args[0], context.get_value_type(signature.return_type))
+
+    return Vector(types.float32, integers.lanes)(integers), emit

@@ -9,7 +9,7 @@ import numpy as np
 
 from repro.kernels import checks
 from repro.kernels.compiler import keep_small, kernel
-from repro.kernels.simd import whole_vectors, zeros
+from repro.kernels.simd import item, whole_vectors, zeros
 from repro.support import resources
 
 LEAST_SHARED_WORK = 2**21  # multiply-adds; less is done sooner than threads start
@@ -59,6 +59,11 @@ class Batch:
     def is_dense(self) -> bool:
         return self.n_entries > DENSE_SHARE * prod(self.shape) * self.length
 
+    def sums(self) -> tuple[np.ndarray, float]:
+        """Over the samples, in double precision: of each feature, and of all their squares."""
+        totals = np.zeros(self.shape[1] * self.length)
+        return totals, _add_up(self.data, self.indices, self.starts, totals)
+
     def share_out(self, loop: Callable[..., None], count: int, width: int, *arguments: Any) -> None:
         """Run `loop(entries, *arguments, start, stop)` over `count` independent parts, in threads.
 
@@ -99,3 +104,17 @@ def _find_starts(indices: Any, indptr: Any, length: int, starts: Any) -> bool:
         if entry != indptr[i + 1]:
             return False
     return True
+
+
+@kernel
+def _add_up(data: Any, indices: Any, starts: Any, totals: Any) -> float:
+    squares = 0.0
+    for i in range(len(starts)):
+        for token in range(starts.shape[1] - 1):
+            own = 0.0
+            for entry in range(starts[i, token], starts[i, token + 1]):
+                value = item(data, entry)
+                totals[np.uint64(item(indices, entry))] += value
+                own += value * value
+            squares += own
+    return squares

@@ -136,7 +136,8 @@ def _read(module: str) -> Source:
     except (SyntaxError, ValueError):  # compiled, or broken: importing it will say which
         return Source(file_digest(path))
     package = module if path.stem == "__init__" else module.rpartition(".")[0]
-    return Source(digest(_meaning(tree)), frozenset(_imports(tree, package)), _may_read(tree))
+    may_read = not module.startswith("repro.") and _may_read(tree)
+    return Source(digest(_meaning(tree)), frozenset(_imports(tree, package)), may_read)
 
 
 def _may_read(tree: ast.AST) -> bool:

@@ -1,6 +1,7 @@
 """The evaluator: what a run writes, what it repeats, and what its numbers depend on."""
 
 import json
+import re
 import statistics
 from pathlib import Path
 
@@ -212,6 +213,7 @@ def test_reproduce_all_goes_on_and_fails_only_for_a_failure(repro, capsys):
     from repro.cli import main
 
     printed = repro("reproduce-all", "tables=[feret,digits]")
+    assert re.search(r"  feret +unknown\n  digits +1 min\nIn all: over 1 min", printed)
     assert "Ran: 1\n  digits\nSkipped: 1\n  feret: FERET is not in" in printed
     assert "Not run: it needs FERET" in Path("results/feret/table.md").read_text()
     Path("datasets/orl/s1").mkdir(parents=True)

@@ -11,11 +11,14 @@ import numpy as np
 from scipy import sparse
 
 from repro.kernels.byte_gram import Levels, byte_gram
+from repro.kernels.dense_pooling import pool_dense
 from repro.kernels.filtering import hash_codes, respond
 from repro.kernels.gram import map_gram
 from repro.kernels.moments import PatchSums
 from repro.kernels.pooling import pool_pyramid, pool_sparse
+from repro.kernels.rounded_rows import RoundedRows
 from repro.kernels.scorer import add_scorer_gradient, score_tokens
+from repro.kernels.simd_bytes import HAS_BYTE_PRODUCTS
 from repro.kernels.softmax_layer import add_layer_gradient, token_logits
 from repro.kernels.tokens import Batch
 
@@ -50,6 +53,10 @@ def histogram_gram(rng):
 
 
 def pooling(rng):
+    if HAS_BYTE_PRODUCTS:
+        yield RoundedRows.of(rng.random((19, 130), np.float32)).products(slice(7), slice(19))
+    codes = rng.integers(40, size=(3, 1, 6, 8))
+    yield pool_dense(codes, [0, 2, 4, 16, 18, 20], (4, 4), 40, np.arange(17))
     for codes, corners, bins in _layouts(rng):
         layout = corners, (3, 3), bins, np.arange(10) / 2
         yield from pool_sparse(codes[:, None], *layout)

@@ -29,6 +29,11 @@ def cgroups(tmp_path, monkeypatch):
         ("0::/\n", {"memory.max": 100 * MIB}),
         ("0::/job/step\n", {"job/step/memory.max": "max", "job/memory.max": 100 * MIB}),
         ("5:cpu:/\n4:memory:/docker/1\n", {"memory/memory.limit_in_bytes": 100 * MIB}),
+        (
+            "0::/\n",
+            {"memory.max": 300 * MIB, "memory.current": 250 * MIB}
+            | {"memory.stat": f"anon 1\ninactive_file {50 * MIB}"},
+        ),
         ("4:memory:/job\n0::/\n", {"memory/job/memory.limit_in_bytes": 100 * MIB}),
     ],
 )

@@ -69,11 +69,7 @@ class Tokens:
         return self.whole.take(rows)
 
     def statistics(self, rows: np.ndarray) -> Statistics:
-        total, square = np.zeros(self.matrix.shape[1]), 0.0
-        for part in slices(len(rows), 256):
-            some = self.matrix[rows[part]]
-            total += np.bincount(some.indices, some.data, len(total))
-            square += np.square(some.data).sum(dtype=float)
+        total, square = self.batch(rows).sums()
         mean = (total / len(rows)).astype(np.float32).reshape(self.shape)
         batch = self.matrix[np.random.default_rng(0).permutation(rows)[:BATCH]].toarray()
         fused = (batch.reshape(-1, *self.shape) - mean).mean(axis=1).reshape(len(batch), -1)

@@ -130,8 +130,8 @@ class Attention(FittedAttention):
         sizes = n_features, self.token_length, self.branches, n_classes
         trainings = (training_bytes(*sizes, d) for d in self._candidate_dimensions)
         indices = n * n_features * (dense + 2 / self.token_length)
-        # `Tokens.statistics` copies 256 rows at a time; a quarter of a histogram's bins are used.
-        copied = 24 * min(n, 256) * n_features * (1 if dense else 0.25)
+        # `Tokens.statistics` copies a batch; a quarter of a histogram's bins are used.
+        copied = 48 * min(n, BATCH) * n_features * (1 if dense else 0.25)
         return 4 * indices + copied + 20 * n_features + sum(trainings)
 
     @property

@@ -28,7 +28,7 @@ class KernelRidge(Head, ClassifierMixin, BaseEstimator):
     """Least squares on one-hot targets, with an intercept, on features of unit length.
 
     Up to 4,000 samples it is solved exactly. More are solved by conjugate gradients over blocks of
-    the kernel matrix, within the memory limit.
+    the kernel matrix, within the memory limit, from features that are rounded to bytes.
 
     Parameters
     ----------
@@ -96,7 +96,9 @@ class KernelRidge(Head, ClassifierMixin, BaseEstimator):
 
     def fit_bytes(self, n: int, n_features: int, n_classes: int, dense: bool) -> float:
         if dense:
-            held = 4 * n * n_features + 12 * min(n, ROWS_AT_ONCE) * n_features
+            held = (5 if n > fit.MOST_EXACT else 4) * n * n_features + 12 * min(
+                n, ROWS_AT_ONCE
+            ) * n_features
         elif self.centre:
             held = 12 * n * n
         else:  # a cascade's histograms are mostly empty
@@ -112,8 +114,8 @@ class KernelRidge(Head, ClassifierMixin, BaseEstimator):
             raise InputError(f"{width} features have no two halves: use PatchNet's mirror=true")
         centre = not sparse.issparse(X) if self.centre is None else self.centre
         self.normaliser_ = Normaliser.fit(X, bool(self.mirrored), centre)
-        self.train_ = train = self.normaliser_(X)
-        return self._solve(lambda a, b: self.normaliser_.cosines(train[a], train[b]), n, y, groups)
+        self.train_ = self.normaliser_(X)
+        return self._solve(self.normaliser_.among(self.train_, n > fit.MOST_EXACT), n, y, groups)
 
     def fit_gram(self, gram: Gram, y: np.ndarray, groups: Any = None) -> Self:
         assert gram.train is not None

@@ -5,6 +5,7 @@ even part, which a mirror leaves alone, and the odd part, whose sign it turns. T
 the cosine even + odd, and one has the cosine even − odd with the other's mirror image.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -12,10 +13,13 @@ import numpy as np
 from scipy import sparse
 
 from repro.features.gram import PANEL, Gram
+from repro.kernels.rounded_rows import RoundedRows, Rows
+from repro.kernels.simd_bytes import HAS_BYTE_PRODUCTS
 from repro.support.resources import slices
 
 KERNELS = ("linear", "rbf")
 ROWS_AT_ONCE = 1024
+LEAST_ROUNDED = 1024  # features; the rounding errors of fewer would not average out
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,15 @@ class Normaliser:
         if self.mirrored:
             return Cosines(*map(products_of, _halves(a), _halves(b)))
         return Cosines(products_of(a, b))
+
+    def among(self, rows: Any, rounded: bool) -> Callable[[Rows, Rows], Cosines]:
+        """`cosines` between parts of `rows`. If `rounded`, long ones are multiplied as bytes."""
+        parts = _halves(rows) if self.mirrored else (rows,)
+        is_long = not sparse.issparse(rows) and parts[0].shape[1] >= LEAST_ROUNDED
+        if not (rounded and is_long and HAS_BYTE_PRODUCTS):
+            return lambda a, b: self.cosines(rows[a], rows[b])
+        as_bytes = list(map(RoundedRows.of, parts))
+        return lambda a, b: Cosines(*(part.products(a, b) for part in as_bytes))
 
 
 @dataclass(frozen=True)
