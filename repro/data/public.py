@@ -30,7 +30,7 @@ def load_dataset(
         that ``dataset.path=`` takes. For a folder that has such a name, write ``"./orl"``.
     data_dir : str or path-like, default=None
         Where named data sets lie. None is ``$REPRO_DATA``, or else ``datasets``.
-    **settings
+    **settings : any
         What follows ``dataset.`` on the command line, as in ``size=32``.
 
     Returns
