@@ -13,6 +13,15 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from repro.kernels import checks
+from repro.kernels.cell_pooling import (
+    BLOCK,
+    FILTERS,
+    VECTORS,
+    Grid,
+    copy_out,
+    pool_row,
+    pooling_tables,
+)
 from repro.kernels.compiler import inline, kernel
 from repro.kernels.simd import (
     LANES,
@@ -22,24 +31,16 @@ from repro.kernels.simd import (
     load,
     load_lanes,
     maximum,
-    minimum,
     splat,
-    splat_like,
     splat_rows,
     store,
     total,
     zeros,
 )
-from repro.kernels.vector import REGISTER_LANES
 from repro.support.resources import run_in_threads, slices
 
-BLOCK = 2 * LANES  # filters that are pooled together
 TILE = 6  # neighbouring patches that share each load of a block's weights
-VECTORS = REGISTER_LANES // 8  # of filters at once, so that sums fill 12 registers
-FILTERS = VECTORS * LANES
 PATCHES_A_TASK = 2**14
-
-Grid = tuple[np.ndarray, np.ndarray]  # weights (cells, rows of patches) and (cells, columns)
 
 
 @intrinsic
@@ -102,40 +103,6 @@ def _respond(
 
 
 @inline
-def _pool(row: Any, at: int, y: int, pooling: Any, cuts: Any, sums: Any, block: int) -> None:
-    """Add max(0, z − cut) and max(0, −z − cut) to the cells that this row of patches is in.
-
-    `sums` is (blocks, cells, 2, BLOCK). The row is summed once for each column of cells, and each
-    cell of that column takes its share of the sum.
-    """
-    down, across, cell_columns = pooling
-    zero = splat_rows(np.float32(0), VECTORS)
-    for column in range(len(cell_columns)):
-        left, right, first_cell, side, first_weights = cell_columns[column]
-        for lane in range(0, BLOCK, FILTERS):
-            positive = negative = zero
-            for x in range(left, right):
-                weight = splat_like(item(across, column * across.shape[1] + x), zero)
-                cut, z = (
-                    splat_like(item(cuts, x), zero),
-                    load_lanes(row, at + x * BLOCK + lane, FILTERS),
-                )
-                positive = fma(weight, maximum(z - cut, zero), positive)
-                negative = fma(weight, minimum(z + cut, zero), negative)
-            for cell_row in range(side):
-                share = down[first_weights + cell_row, y]
-                if share > 0:
-                    to = (block * sums.shape[1] + first_cell + cell_row * side) * 2 * BLOCK + lane
-                    _add(sums, to, share, positive)
-                    _add(sums, to + BLOCK, -share, negative)
-
-
-@inline
-def _add(sums: Any, at: int, weight: Any, values: Any) -> None:
-    store(sums, at, fma(splat_like(weight, values), values, load_lanes(sums, at, FILTERS)))
-
-
-@inline
 def _to_distances(row: Any, stride: int, blocks: Any, norms: Any, count: int, means: Any) -> None:
     """Turn a row's responses into minus the distances to the centroids, and give minus their mean.
 
@@ -164,7 +131,7 @@ def _encode(
 ) -> None:
     """`out` is (images, cells, signs, filters). With centroids' `norms`, the triangle code."""
     _, h, w, channels = images.shape
-    _, cells, signs, count = out.shape
+    _, cells, _, count = out.shape
     shape, columns, used = (k, w, channels), w - k + 1, -(-count // BLOCK)
     stride = (columns + TILE) * BLOCK
     pixels = np.zeros((h * w + TILE) * channels, np.float32)  # the last tile reads past the image
@@ -186,18 +153,12 @@ def _encode(
                 at = block * stride if len(norms) else 0
                 _respond(pixels, start, shape, taps, banks[block], factors, row, at)
                 if not len(norms):
-                    _pool(row, 0, y, pooling, cuts, sums, block)
+                    pool_row(row, 0, BLOCK, y, pooling, cuts, sums, block)
             if len(norms):
                 _to_distances(row, stride, (used, len(banks)), norms, count, cuts)
                 for block in range(used):
-                    _pool(row, block * stride, y, pooling, cuts, sums, block)
-        for cell in range(cells):
-            for sign in range(signs):
-                for block in range(used):
-                    for f in range(min(BLOCK, count - block * BLOCK)):
-                        out[index, cell, sign, np.uint64(block * BLOCK + f)] = sums[
-                            block, cell, sign, f
-                        ]
+                    pool_row(row, block * stride, BLOCK, y, pooling, cuts, sums, block)
+        copy_out(sums, out, index)
 
 
 def _pack(*affine_maps: np.ndarray) -> np.ndarray:
@@ -208,24 +169,6 @@ def _pack(*affine_maps: np.ndarray) -> np.ndarray:
     packed = zeros(np.float32, *blocks.shape)
     packed[:] = blocks
     return packed
-
-
-def _pooling_tables(grids: Sequence[Grid], rows: int, columns: int) -> tuple[np.ndarray, ...]:
-    checks.require(grids, "there is no grid")
-    cell_columns, cells, first_weights = [], 0, 0
-    for down, across in grids:
-        side = len(down)
-        fits = side and down.shape == (side, rows) and across.shape == (side, columns)
-        checks.require(fits, f"pooling weights do not fit {rows}×{columns} patches")
-        for column, weights in enumerate(across):
-            reach = np.flatnonzero(weights)
-            left, right = (reach[0], reach[-1] + 1) if len(reach) else (0, 0)
-            cell_columns.append((left, right, cells + column, side, first_weights))
-        cells, first_weights = cells + side * side, first_weights + side
-    down, across = (
-        np.vstack(part).astype(np.float32, order="C") for part in zip(*grids, strict=True)
-    )
-    return down, across, np.array(cell_columns, np.int64)
 
 
 def pooled_responses(
@@ -244,7 +187,7 @@ def pooled_responses(
     images : (n, h, w, channels)
     filters, bias : (count, k, k, channels) and (count,)
         With p = (patch − mean) / sqrt(variance + `variance_floor`), z = filter·p + bias.
-    grids : pairs of non-negative weights, (side, h − k + 1) and (side, w − k + 1)
+    grids : pairs of non-negative weights, (rows, h − k + 1) and (columns, w − k + 1)
         Cell (i, j) of a grid weighs a patch by the product of its row's i-th and its column's j-th.
     threshold
         The two signs are max(0, z − threshold) and max(0, −z − threshold).
@@ -263,7 +206,7 @@ def pooled_responses(
     checks.require(fits, f"filters of shape {filters.shape} do not fit images of {images.shape}")
     checks.require(variance_floor > 0, "the variance floor must be above 0")
     (n, h, w, _), flat = images.shape, filters.reshape(count, -1)
-    pooling, taps = _pooling_tables(grids, h - k + 1, w - k + 1), flat.shape[1]
+    pooling, taps = pooling_tables(grids, h - k + 1, w - k + 1), flat.shape[1]
     if whitening is None:
         banks = _pack(np.column_stack([flat, checks.array("the bias", bias, float, count)]))
         norms = np.empty(0, np.float32)
@@ -273,7 +216,7 @@ def pooled_responses(
         # A padding lane's squared distance is clipped to 0, so it adds nothing to the mean.
         norms = np.pad(np.sum(flat**2, axis=1), (0, -count % BLOCK), constant_values=-np.inf)
         norms = norms.astype(np.float32)
-    cells = sum(len(down) ** 2 for down, _ in grids)
+    cells = sum(len(down) * len(across) for down, across in grids)
     out = np.empty((n, cells, 2 if whitening is None else 1, count), np.float32)
 
     def encode(tile: slice) -> None:

@@ -41,7 +41,8 @@ DEFAULTS: dict[str, dict[str, Any]] = {
         "ccanet": _TWO_VIEWS | {"learner": "cca", "pooling": "histogram"},
         "odmtcnet": _TWO_VIEWS | {"learner": "dca", "pooling": "entropy"},
         "patchnet": _PATCHES
-        | {"n_filters": 256, "grid": 4, "mirror": False, "cell_components": 256, "threshold": 0.5},
+        | {"n_filters": 256, "grid": 4, "mirror": False, "cell_components": 256, "threshold": 0.5}
+        | {"symmetric": False, "map_components": 96},
         "kmeans": _PATCHES | {"n_filters": 1600, "grid": 2},
         "hog": {"cells": 8, "orientations": 9},
         "lbp": {"radii": [1, 2], "grids": [1, 2, 4]},

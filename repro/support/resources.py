@@ -14,7 +14,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -195,10 +195,16 @@ def serial_blas() -> Iterator[None]:
                 holder.restore_original_limits()
 
 
+@lru_cache(maxsize=1)
+def _thread_pools_among(n_modules: int) -> ThreadpoolController:
+    """Finding the pools takes long, and only an import brings a new one."""
+    return ThreadpoolController()
+
+
 @contextmanager
 def serial_openmp() -> Iterator[None]:
     """OpenMP on one thread, for libraries whose sums depend on the number of threads."""
-    with ThreadpoolController().limit(limits=1, user_api="openmp"):
+    with _thread_pools_among(len(sys.modules)).limit(limits=1, user_api="openmp"):
         yield
 
 

@@ -181,7 +181,9 @@ def test_a_prediction_does_not_depend_on_the_other_test_images(network, classifi
     job = trial.Job({"": settings}, labels, np.arange(30), np.arange(30, 90), 0)
     changed = images.copy()
     changed[70:] = 50 * images[70:] ** 4
-    first, second = (trial.run_job(job, trial.Images(x, x), Limits.of())[""] for x in (images, changed))
+    first, second = (
+        trial.run_job(job, trial.Images(x, x), Limits.of())[""] for x in (images, changed)
+    )
     assert len(set(first.predictions[:40])) > 1
     assert first.predictions[:40] == second.predictions[:40]
     assert first.choices == second.choices
@@ -195,7 +197,9 @@ def test_the_tuned_row_chooses_without_the_test_images(rng):
     job = trial.Job({"": cell.settings}, labels[train], train, test, 0)
     changed = images.copy()
     changed[test] = images[train]  # a search that looked would now find 1-NN perfect
-    first, second = (trial.run_job(job, trial.Images(x, x), Limits.of())[""] for x in (images, changed))
+    first, second = (
+        trial.run_job(job, trial.Images(x, x), Limits.of())[""] for x in (images, changed)
+    )
     assert first.choices == second.choices
     assert first.choices["validation_accuracy"] < 100
     assert second.predictions == labels[train].tolist() != first.predictions

@@ -23,7 +23,7 @@ IMAGES, LABELS = (DIGITS.images * 15).astype(np.uint8), DIGITS.target
 @pytest.fixture(autouse=True)
 def few_filters(monkeypatch):
     monkeypatch.setitem(EFFORTS, "quick", replace(EFFORTS["quick"], n_filters=8))
-    monkeypatch.setattr("repro.features.patchnet.network.LEAST_PATCHES", 200)
+    monkeypatch.setattr("repro.features.patchnet.dictionary.LEAST_PATCHES", 200)
 
 
 def test_meaningless_labels_promise_chance_within_the_interval():

@@ -92,7 +92,9 @@ def test_the_key_covers_every_module_that_a_trial_runs(name, classifier):
     train, test = np.arange(1, 18), np.arange(1)
     job = trial.Job({"": settings}, DATA.labels[::4][1:], train, test, 0)
     ran = set()
-    trial.run_job(job, trial.Images(images, images), Limits.of(1))  # imports and compiles, which run much else
+    trial.run_job(
+        job, trial.Images(images, images), Limits.of(1)
+    )  # imports and compiles, which run much else
     sys.setprofile(lambda frame, *_: ran.add(frame.f_globals.get("__name__", "")))
     try:
         trial.run_job(job, trial.Images(images, images), Limits.of(1))

@@ -83,7 +83,7 @@ def test_an_images_features_do_not_depend_on_its_batch(estimator):
 @pytest.mark.parametrize(
     ("network", "message"),
     [
-        (PCANet(patch_size=4), "patch_size=4 is even"),
+        (PCANet(patch_size=1), "patch_size=1 is not allowed"),
         (PCANet(block_size=13), "block_size=13 is larger than the 12×14 images"),
         (PCANet(overlap=1), "overlap=1"),
         (PCANet(3, (8, 10)), r"n_filters\[1\]=10 is too many"),

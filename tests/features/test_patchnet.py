@@ -159,7 +159,7 @@ def test_hog_and_lbp_tell_stripes_apart_whatever_their_brightness():
     "setting",
     [
         {"patch_size": 13},
-        {"n_filters": [8, 8]},
+        {"n_filters": [8, 8, 8]},
         {"grid": 8},
         {"grid": []},
         {"cell_components": 0},

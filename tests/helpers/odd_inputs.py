@@ -41,6 +41,8 @@ def settings_for(kind, pick):
     if kind is repro.PatchNet:
         options["n_filters"], options["patch_size"] = whole(1, 5, 17), whole(2, 3, 6)
         options["grid"] = pick.choice([whole(1, 2, 5), [whole(1), whole(3)]])
+        options["n_filters"] = pick.choice([options["n_filters"], [whole(2, 5), whole(4, 33)]])
+        options["symmetric"] = pick.random() < 0.3
         options["mirror"] = pick.choice([False, True, np.True_])
         options["cell_components"] = pick.choice([None, whole(1, 3, 40)])
     elif pick.random() < 0.2:

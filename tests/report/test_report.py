@@ -88,7 +88,7 @@ def test_the_report_needs_only_the_exports_and_no_other_file(repro, noisy):
     page = Path("results/index.html").read_text()
     assert f"{float(records(folder / 'table.csv')[0]['mean']):.2f} ± " in page
     assert re.findall(r'src="(.{5})', page) == ["data:"] * 2
-    assert "<h1>Your images</h1>" in page
+    assert "<h1>Your images (trials=3)</h1>" in page
     assert "reproduced" not in page
     assert "eth80" not in page
     for link in re.findall(r'href="(.*?)"', page):

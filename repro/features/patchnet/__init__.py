@@ -1,1 +1,1 @@
-"""PatchNet and K-means (tri): one wide layer, with real-valued pooling."""
+"""PatchNet and K-means (tri): wide layers, with real-valued pooling."""

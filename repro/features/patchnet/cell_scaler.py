@@ -21,13 +21,13 @@ class CellScaler:
         """From (n, cells, channels), which is overwritten."""
         mean = cells.mean(axis=0)
         cells -= mean
-        scale = _ridged(np.einsum("ijk,ijk->jk", cells, cells) / len(cells)) ** -0.5
+        scale = ridged(np.einsum("ijk,ijk->jk", cells, cells) / len(cells)) ** -0.5
         if components is None:
             return cls(mean, scale, np.empty((0, 0), np.float32))
         cells *= scale
         rows = cells.reshape(-1, cells.shape[2])
         variances, axes = linalg.eigh((rows.T @ rows).astype(float) / len(rows), driver="evd")
-        axes /= _ridged(variances) ** FLATTENING
+        axes /= ridged(variances) ** FLATTENING
         return cls(mean, scale, axes[:, ::-1][:, :components].astype(np.float32, order="C"))
 
     @property
@@ -41,5 +41,5 @@ class CellScaler:
         return standard.reshape(len(cells), -1)
 
 
-def _ridged(variances: np.ndarray) -> np.ndarray:
+def ridged(variances: np.ndarray) -> np.ndarray:
     return variances + (VARIANCE_RIDGE * variances.mean() or 1)

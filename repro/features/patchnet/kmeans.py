@@ -1,5 +1,7 @@
 """K-means (tri), the single-layer network of Coates, Lee and Ng (AISTATS 2011)."""
 
+from typing import Any
+
 import numpy as np
 from numpy.random import Generator
 
@@ -29,20 +31,22 @@ class KMeansTriangle(PatchNet):
         As in `PatchNet`.
     """
 
-    signs = 1
+    signs, most_layers = 1, 1
 
     n_filters: int = 1600
     grid: int = 2
     mirror: bool = fixed(False)
     cell_components: int | None = fixed(None)
     threshold: float = fixed(0.0)
+    symmetric: bool = fixed(False)
+    map_components: int = fixed(1)
 
     def _learn(
-        self, whitened: np.ndarray, whitening: np.ndarray, floor: float, rng: Generator
+        self, whitened: np.ndarray, whitening: np.ndarray, floor: float, mirror: Any, rng: Generator
     ) -> PatchLayer:
-        centroids = kmeans(whitened, self.n_filters, False, rng)
-        filters = centroids.reshape(self.n_filters, self.patch_size, self.patch_size, -1)
-        return PatchLayer(filters, np.zeros(self.n_filters), floor, 0.0, whitening)
+        centroids = kmeans(whitened, self.counts[0], False, rng)
+        filters = centroids.reshape(self.counts[0], self.patch_size, self.patch_size, -1)
+        return PatchLayer(filters, np.zeros(self.counts[0]), floor, 0.0, whitening)
 
     @staticmethod
     def _cell_weights(side: int, patches: int) -> np.ndarray:

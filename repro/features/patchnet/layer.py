@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from repro.features.base import MapShape
 from repro.features.patchnet.cell_scaler import CellScaler
-from repro.kernels.patches import Grid, pooled_responses
+from repro.kernels.cell_pooling import Grid
+from repro.kernels.patches import pooled_responses
 
 
 @dataclass(frozen=True)
@@ -22,17 +22,16 @@ class PatchLayer:
     threshold: float
     whitening: np.ndarray | None = None
 
-    def output_shape(self, shape: MapShape) -> MapShape:
-        count, k = self.filters.shape[:2]
-        signs = 2 if self.whitening is None else 1
-        return MapShape(1, signs * count, shape.h - k + 1, shape.w - k + 1)
-
     def pooled(self, images: np.ndarray, grids: list[Grid]) -> list[np.ndarray]:
         """For each grid, (n, cells, channels): the weighted sums of the activations."""
         settings = self.variance_floor, self.threshold, self.whitening
-        sums = pooled_responses(images, self.filters, self.bias, grids, *settings)
-        ends = np.cumsum([len(down) * len(across) for down, across in grids])
-        return np.split(sums.reshape(*sums.shape[:2], -1), ends[:-1], axis=1)
+        return by_grid(pooled_responses(images, self.filters, self.bias, grids, *settings), grids)
+
+
+def by_grid(sums: np.ndarray, grids: list[Grid]) -> list[np.ndarray]:
+    """(n, cells, channels) for each grid, from a kernel's (n, all cells, signs, filters)."""
+    ends = np.cumsum([len(down) * len(across) for down, across in grids])
+    return np.split(sums.reshape(*sums.shape[:2], -1), ends[:-1], axis=1)
 
 
 @dataclass(frozen=True)
@@ -42,3 +41,8 @@ class CellGrid:
     down: np.ndarray  # (cells a side, rows of patches)
     across: np.ndarray
     scaler: CellScaler
+
+    def mirrored(self, cells: np.ndarray) -> np.ndarray:
+        """The mirror images' cells, where the second half of the bank mirrors the first."""
+        apart = cells.reshape(len(cells), len(self.down), len(self.across), 2, 2, -1)
+        return apart[:, :, ::-1, :, ::-1].reshape(cells.shape)

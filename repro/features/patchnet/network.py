@@ -1,7 +1,8 @@
-"""PatchNet: one wide layer of whitened patch filters, with real-valued pooling."""
+"""PatchNet: one or two wide layers of whitened patch filters, with real-valued pooling."""
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY
+from itertools import cycle
 from math import prod
 from numbers import Real
 from typing import Any
@@ -10,19 +11,27 @@ import numpy as np
 from numpy.random import Generator
 
 from repro.data.pixel_range import usual_span
-from repro.features.base import MapShape, Network
+from repro.features.base import Network
 from repro.features.declaration import estimator
 from repro.features.patchnet.cell_scaler import CellScaler
-from repro.features.patchnet.dictionary import kmeans, sample_patches, zca
+from repro.features.patchnet.dictionary import kmeans, mirroring, patch_count, sample_patches, zca
 from repro.features.patchnet.layer import CellGrid, PatchLayer
-from repro.support.errors import InputError, require_integer, require_positive
-from repro.support.resources import run_in_threads, slices
+from repro.features.patchnet.second_layer import MOST_PLACES, VALUES_AT_ONCE, K, SecondLayer, Sizes
+from repro.kernels.cell_pooling import Grid
+from repro.support.errors import (
+    InputError,
+    plain,
+    require_integer,
+    require_integers,
+    require_positive,
+)
+from repro.support.resources import current, run_in_threads, slices
 from repro.support.state import Shape
 from repro.support.validation import check_channels_last, seed_of
 
-LEAST_PATCHES, PATCHES_A_FILTER = 20_000, 100  # that the filters learn from
 LEAST_IMAGES, MOST_IMAGES = 512, 2048  # that the features' means and axes come from
 IMAGES_AT_ONCE = 32
+MAP_STRIDE = 2.75  # pixels between the places of a second layer's maps
 GAUSSIAN_REACH = 2.5  # deviations
 
 
@@ -32,29 +41,38 @@ class FittedPatchNet(Network):
     layer_: PatchLayer
     grids_: list[CellGrid]
     mirror_: bool
+    symmetric_: bool = False
+    second_: list[SecondLayer] = ()  # type: ignore[assignment]  # one, or none
 
 
 @estimator
 class PatchNet(FittedPatchNet):
-    """Many filters, learned from patches by k-means, in one layer.
+    """Many filters, learned from patches by k-means, in one layer or two.
 
     Every patch p is normalised to (p − mean) / sqrt(variance + `variance_floor`) and whitened. A
     filter's response z gives max(0, z − `threshold`) and max(0, −z − `threshold`). These are
     averaged under a Gaussian around each cell of a grid; the square roots are standardised, and
     each cell is shortened by PCA. `KernelRidge` is the classifier that suits the result.
 
+    A second layer reads the first's responses, pooled every three pixels or so and shortened by
+    PCA. Its filters span 2×2 such places, and its responses then take the first's place above.
+
     Parameters
     ----------
     patch_size : int, default=6
         The side of a filter; even or odd.
-    n_filters : int, default=256
-        Time grows in proportion, and accuracy slowly.
+    n_filters : int or (int, int), default=256
+        One count a layer. Time grows in proportion, and accuracy slowly.
     grid : int or sequence of int, default=4
         Cells a side: 4 suits objects, 1 or 2 textures. Several grids are joined.
     mirror : bool, default=False
         Append the features of the mirror image, for ``KernelRidge(mirrored=True)``.
+    symmetric : bool, default=False
+        Learn filters in pairs of mirror images, so that `mirror` needs no second pass.
+    map_components : int, default=96
+        The channels that a second layer reads.
     cell_components : int or None, default=256
-        The most features a cell. None keeps all 2·`n_filters`, without PCA.
+        The most features a cell. None keeps twice the last layer's filters, without PCA.
     threshold : float, default=0.5
         Smaller responses count as none.
     variance_floor : float, default=10.0
@@ -66,8 +84,8 @@ class PatchNet(FittedPatchNet):
 
     Attributes
     ----------
-    filters_ : list of one array (n_filters, channels, patch_size, patch_size)
-        With the whitening folded in.
+    filters_ : list of ndarray of shape (n_filters, channels, k, k)
+        One a layer, with the whitening folded in.
 
     References
     ----------
@@ -83,15 +101,17 @@ class PatchNet(FittedPatchNet):
     (20, 64)
     """
 
-    signs = 2
+    signs, most_layers = 2, 2
     storable = True
-    stored = ("layer", "grids", "mirror")
+    stored = ("layer", "grids", "mirror", "symmetric", "second")
 
     patch_size: int = 6
-    n_filters: int = 256
+    n_filters: int | Sequence[int] = 256
     grid: int | Sequence[int] = 4
     _: KW_ONLY
     mirror: bool = False
+    symmetric: bool = False
+    map_components: int = 96
     cell_components: int | None = 256
     threshold: float = 0.5
     variance_floor: float = 10.0
@@ -103,8 +123,21 @@ class PatchNet(FittedPatchNet):
         return tuple(np.atleast_1d(self.grid).tolist())
 
     @property
+    def counts(self) -> tuple[int, ...]:
+        """Each layer's filters."""
+        if not isinstance(plain(self.n_filters), Sequence):
+            return (require_integer("n_filters", self.n_filters, 1),)
+        return require_integers("n_filters", self.n_filters, "give one count a layer")
+
+    def _patches(self, shape: Shape) -> list[tuple[int, int]]:
+        """How many there are down and across, in each layer."""
+        h, w = (side - int(self.patch_size) + 1 for side in shape[:2])
+        second = max(1, round(h / MAP_STRIDE) - K + 1), max(1, round(w / MAP_STRIDE) - K + 1)
+        return [(h, w), second][: len(self.counts)]
+
+    @property
     def cell_length(self) -> int:
-        channels = self.signs * int(self.n_filters)
+        channels = self.signs * self.counts[-1]
         return min(int(self.cell_components or channels), channels)
 
     def depends_on_scale(self) -> bool:
@@ -120,11 +153,19 @@ class PatchNet(FittedPatchNet):
         check_channels_last(shape)
         h, w, _ = shape
         require_integer("patch_size", self.patch_size, 2, min(h, w))
-        require_integer("n_filters", self.n_filters, 1)
+        if len(self.counts) > self.most_layers:
+            raise InputError(
+                f"n_filters={self.n_filters} lists more than {self.most_layers} layer(s)"
+            )
+        if self.symmetric and any(count % 2 for count in self.counts):
+            raise InputError(
+                f"n_filters={self.n_filters} is odd, but symmetric filters come in pairs"
+            )
+        require_integer("map_components", self.map_components, 1)
         if not self.grids:
             raise InputError("grid is empty: give the cells a side, as in 4 or [1,2,4]")
         for side in self.grids:
-            require_integer("grid", side, 1, min(h, w) - self.patch_size + 1)
+            require_integer("grid", side, 1, min(self._patches(shape)[-1]))
         if self.cell_components is not None:
             require_integer("cell_components", self.cell_components, 1)
         require_positive("variance_floor", self.variance_floor)
@@ -133,46 +174,80 @@ class PatchNet(FittedPatchNet):
             raise InputError(f"threshold={self.threshold} is not allowed: use 0 or more")
 
     def fit_bytes(self, shape: Shape, n: int) -> float:
-        taps, channels = int(self.patch_size) ** 2 * shape[2], self.signs * int(self.n_filters)
-        clustering = 28 * self._patch_count() * taps + 32 * taps**2 + 2**15 * int(self.n_filters)
-        sampled, pca = min(n, self._image_count()), 32 * channels**2 if self.cell_components else 0
-        return max(clustering, sampled * (self._pooled_bytes() + 8 * prod(shape)) + pca)
+        taps, (first, *second) = int(self.patch_size) ** 2 * shape[2], self.counts
+        clustering = 28 * patch_count(first) * taps + 32 * taps**2 + 2**15 * first
+        for count in second:
+            pca = (
+                16 * (MOST_PLACES + prod(self._patches(shape)[1])) * 2 * first
+                + 64 * (2 * first) ** 2
+            )
+            bank = 16 * patch_count(count) * K * K * int(self.map_components) + 2**15 * count
+            clustering = max(clustering, pca + bank + self._map_bytes(shape))
+        pca = 32 * (self.signs * self.counts[-1]) ** 2 if self.cell_components else 0
+        sampled = min(n, self._image_count()) * (self._pooled_bytes() + 8 * prod(shape))
+        return max(clustering, sampled + pca + self._map_bytes(shape))
 
     def feature_bytes(self, shape: Shape, n: int) -> float:
-        return 4 * n * self.n_features(shape) + 4 * IMAGES_AT_ONCE * self._pooled_bytes()
+        working = 4 * IMAGES_AT_ONCE * self._pooled_bytes() + self._map_bytes(shape)
+        return 4 * n * self.n_features(shape) + working
 
     def _pooled_bytes(self) -> int:
-        return 8 * sum(side**2 for side in self.grids) * self.signs * int(self.n_filters)
+        return 8 * sum(side**2 for side in self.grids) * self.signs * self.counts[-1]
+
+    def _map_bytes(self, shape: Shape) -> int:
+        """Of the threads' tiles in a second layer."""
+        if len(self.counts) == 1:
+            return 0
+        values = prod(side + 1 for side in self._patches(shape)[1]) * 2 * max(self.counts)
+        return 16 * max(VALUES_AT_ONCE, values) * current().threads
 
     def _fit(self, images: np.ndarray, y: Any) -> None:
-        rng, k = np.random.default_rng(seed_of(self.random_state)), int(self.patch_size)
-        span = 255 if images.dtype == np.uint8 else usual_span(images)
-        floor = self.variance_floor * (span / 255 or 1) ** 2
-        patches = sample_patches(images, k, self._patch_count(), floor, rng)
-        whitening = zca(patches, self.whitening_floor)
-        whitened = patches @ whitening[:, :-1].T + whitening[:, -1]
-        self.layer_, self.mirror_ = self._learn(whitened, whitening, floor, rng), bool(self.mirror)
-        del patches, whitened
-        _, _, h, w = self.layer_.output_shape(MapShape(1, images.shape[3], *images.shape[1:3]))
-        weights = [(self._cell_weights(n, h), self._cell_weights(n, w)) for n in self.grids]
+        rng, sizes = (
+            np.random.default_rng(seed_of(self.random_state)),
+            self._patches(images.shape[1:]),
+        )
+        self.mirror_, self.symmetric_ = bool(self.mirror), bool(self.symmetric)
+        self.layer_, self.second_ = self._first_layer(images, rng), []
+        for count in self.counts[1:]:
+            places = self._weights((sizes[1][0] + K - 1, sizes[1][1] + K - 1), sizes[0])
+            widths = Sizes(int(self.map_components), count)
+            self.second_ = [
+                SecondLayer.fit(self.layer_, images, places, widths, self.symmetric_, rng)
+            ]
+        weights = [self._weights((side, side), sizes[-1]) for side in self.grids]
         sample = images[rng.permutation(len(images))[: self._image_count()]]
         self.grids_ = [
-            CellGrid(*grid, CellScaler.fit(self._compress(sums), self.cell_components))
-            for grid, sums in zip(weights, self.layer_.pooled(sample, weights), strict=True)
+            CellGrid(*grid, CellScaler.fit(cells, self.cell_components))
+            for grid, cells in zip(weights, self._cells(sample, weights), strict=True)
         ]
 
-    def _patch_count(self) -> int:
-        return max(LEAST_PATCHES, PATCHES_A_FILTER * int(self.n_filters))
+    def _first_layer(self, images: np.ndarray, rng: Generator) -> PatchLayer:
+        span, k = 255 if images.dtype == np.uint8 else usual_span(images), int(self.patch_size)
+        floor = self.variance_floor * (span / 255 or 1) ** 2
+        mirror = mirroring(k, np.ones(images.shape[3])) if self.symmetric else None
+        patches = sample_patches(images, k, patch_count(self.counts[0]), floor, rng)
+        whitening = zca(patches, self.whitening_floor, mirror)
+        whitened = patches @ whitening[:, :-1].T + whitening[:, -1]
+        return self._learn(whitened, whitening, floor, mirror, rng)
 
     def _image_count(self) -> int:
-        return min(MOST_IMAGES, max(LEAST_IMAGES, 4 * int(self.n_filters)))
+        return min(MOST_IMAGES, max(LEAST_IMAGES, 4 * self.counts[-1]))
 
     def _learn(
-        self, whitened: np.ndarray, whitening: np.ndarray, floor: float, rng: Generator
+        self, whitened: np.ndarray, whitening: np.ndarray, floor: float, mirror: Any, rng: Generator
     ) -> PatchLayer:
-        folded = kmeans(whitened, self.n_filters, True, rng) @ whitening
-        filters = folded[:, :-1].reshape(self.n_filters, self.patch_size, self.patch_size, -1)
+        folded = kmeans(whitened, self.counts[0], True, rng, mirror) @ whitening
+        filters = folded[:, :-1].reshape(len(folded), self.patch_size, self.patch_size, -1)
         return PatchLayer(filters, folded[:, -1], floor, float(self.threshold))
+
+    def _weights(self, cells: tuple[int, int], patches: tuple[int, int]) -> Grid:
+        return self._cell_weights(cells[0], patches[0]), self._cell_weights(cells[1], patches[1])
+
+    def _cells(self, images: np.ndarray, weights: list[Grid]) -> list[np.ndarray]:
+        """For each grid, (n, cells, channels)."""
+        if self.second_:
+            return list(map(self._compress, self.second_[0].pooled(self.layer_, images, weights)))
+        return list(map(self._compress, self.layer_.pooled(images, weights)))
 
     @staticmethod
     def _cell_weights(side: int, patches: int) -> np.ndarray:
@@ -195,20 +270,18 @@ class PatchNet(FittedPatchNet):
         out = self._allocate(len(images), width)
 
         def encode(tile: slice) -> None:
-            variants = (images[tile], images[tile, :, ::-1]) if self.mirror_ else (images[tile],)
-            out[tile, :width] = np.hstack(
-                [
-                    grid.scaler(self._compress(sums))
-                    for variant in variants
-                    for grid, sums in zip(
-                        self.grids_, self.layer_.pooled(variant, weights), strict=True
-                    )
-                ]
-            )
+            cells = self._cells(images[tile], weights)
+            if self.mirror_ and self.symmetric_:
+                cells += list(map(CellGrid.mirrored, self.grids_, cells))
+            elif self.mirror_:
+                cells += self._cells(images[tile, :, ::-1], weights)
+            scaled = [grid.scaler(own) for grid, own in zip(cycle(self.grids_), cells)]
+            out[tile, :width] = np.hstack(scaled)
 
         run_in_threads(encode, slices(len(images), IMAGES_AT_ONCE))
         return out
 
     @property
     def filters_(self) -> list[np.ndarray]:
-        return [np.moveaxis(self.layer_.filters, 3, 1)]
+        layers: list[PatchLayer | SecondLayer] = [self.layer_, *self.second_]
+        return [np.moveaxis(layer.filters, 3, 1) for layer in layers]

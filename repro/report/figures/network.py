@@ -58,7 +58,7 @@ def inspection(estimator: Estimator, explanations: Sequence["Explanation"]) -> F
         if isinstance(network, Cascade):
             _anatomy(panel, network)
         else:
-            (filters,), (h, w, _) = network.filters_, network.image_shape_
+            (filters, *_), (h, w, _) = network.filters_, network.image_shape_
             shown = min(MOST_FILTERS, len(filters))
             title = f"PatchNet at {h}×{w} pixels: {shown} of {len(filters)} filters"
             show_tiles(panel.subplots(), filters[:MOST_FILTERS], title, min(12, len(filters)))
