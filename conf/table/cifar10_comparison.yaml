@@ -1,5 +1,5 @@
 # @package _global_
-defaults: [/dataset@dataset: cifar10, _self_]
+defaults: [/dataset@dataset: cifar10, _self_, /protocol/deep_patchnet]
 trials: 1
 split: {kind: fixed}
 network:
@@ -34,16 +34,13 @@ table:
       transformer: {name: kmeans}
       classifier: {name: svm, C: 0.003}
       published: {all: 79.6}
-    patchnet:
-      label: PatchNet (ours)
-      transformer: {name: patchnet, n_filters: 384, cell_components: 192, mirror: true}
-      classifier: {name: kernel-ridge, mirrored: true}
   claims:
     hybrid-pca: {text: HybridNet beats PCANet, better: hybridnet, worse: pcanet}
     attention: {text: Attention beats HybridNet, better: attn-hybridnet, worse: hybridnet}
     reduction: {text: The reduction costs accuracy, better: pcanet-unreduced, worse: pcanet-1280}
   notes:
     patchnet: >-
-      PatchNet is ours, and its recipe was first tried with CIFAR-10's test accuracy in view. It treats
-      mirror images alike, which no other row does.
+      PatchNet is ours. Its first layer's recipe was tried with CIFAR-10's test accuracy in view; its
+      second layer and its sizes were chosen on training images. It treats mirror images alike, which
+      no other row does.
     settings: Unless a row says otherwise, the settings are those of the table cifar10 with 5×5 patches and 27 filters.

@@ -1,6 +1,6 @@
 # @package _global_
 defaults: [/protocol/eth80, _self_]
-network: {name: odmtcnet, block_size: 7}
+network: {name: odmtcnet}
 table:
   paper: null
   title: ODMTCNet's first-layer filter count on ETH-80 (ours)
@@ -19,7 +19,3 @@ table:
     over-12: {text: "8 filters, one a class, beat 12", better: l8, worse: l12}
     over-16: {text: "8 filters, one a class, beat 16", better: l8, worse: l16}
     over-24: {text: "8 filters, one a class, beat 24", better: l8, worse: l24}
-  notes:
-    blocks: >-
-      Blocks have a side of 7 pixels, as CCANet's code would read the paper's A. The table eth80
-      follows the paper, and has 7 blocks along each side.

@@ -50,8 +50,11 @@ table:
       Caltech-101 and the probe on CIFAR-10.
     rivals: >-
       The small CNN trains from scratch for about as long as AutoNet takes, and on Caltech-101 for two
-      thirds as long. The probe's network was trained on ImageNet, and sees the same images enlarged to 128×128.
+      thirds as long. The probe's network was trained on ImageNet, and sees the same small images
+      enlarged to 128×128. Both are therefore below what such methods can do, and so are HOG and LBP
+      with their one grid.
     recipes: >-
       The recipes of PatchNet and AutoNet were first tried with test accuracy on ORL, KTH-TIPS,
-      Caltech-101 and CIFAR-10 in view. Yale B and ETH-80 are the independent checks.
+      Caltech-101 and CIFAR-10 in view, and other settings were fixed on training splits of all six
+      sets. So none of them is an independent check.
     levels: AutoNet ran without its histograms of brightness and colour.

@@ -10,7 +10,7 @@ from repro.cli.overrides import key_of
 from repro.cli.terminal import say
 from repro.experiment.schema import Parts
 from repro.support import resources
-from repro.support.components import Settings, defaults_of, is_estimator
+from repro.support.components import Settings, defaults_of, is_estimator, uses_outside_data
 from repro.support.errors import InputError, require_integer
 from repro.support.escaping import to_csv
 from repro.support.files import is_stream, write_text
@@ -34,6 +34,7 @@ def main(arguments: list[str]) -> None:
     typed = list(map(key_of, arguments))
     _refuse_idle(settings, typed)
     from repro.data.loading import read_dataset
+    from repro.features.backbone import USUAL_SIDE
     from repro.model import file
     from repro.model.model import KINDS, Model, check_storable
     from repro.model.own_parts import as_stored
@@ -42,8 +43,11 @@ def main(arguments: list[str]) -> None:
     check_storable(as_stored(parts))
     inputs = [config.path_of(settings["dataset"], "path")]
     output = Output.of(settings, "model", inputs)
-    with resources.limited(config.limits_of(settings)):
-        data = read_dataset(settings["dataset"], config.dirs_of(settings))
+    dataset, dirs = settings["dataset"], config.dirs_of(settings)
+    if dataset.get("own") and uses_outside_data(parts):
+        dataset = {"longest_side": USUAL_SIDE} | dataset
+    with resources.limited(config.limits_of(settings)), dirs.caching():
+        data = read_dataset(dataset, dirs)
         train, test = _rows(data, settings)
         say(*data.notes, sep="\n", flush=True)
         model = Model.fit(parts, data, train, settings["seed"])
@@ -58,6 +62,8 @@ def main(arguments: list[str]) -> None:
             say("No image was kept for testing; hold_out=0.25 keeps a quarter.")
         if not is_stream(path):
             _show_doubts(model, data, train, settings, inputs)
+        if parts["classifier"].get("name") == "auto" and not uses_outside_data(parts):
+            say("Next, try classifier.pretrained=true. It adds a network trained on other images.")
 
 
 def _refuse_idle(settings: Settings, typed: list[str]) -> None:

@@ -1,6 +1,7 @@
 """Where a data set lies, and how it gets there. Settings are those of `conf/dataset/`."""
 
 import os
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ from platformdirs import user_cache_path
 
 from repro.data.folders import first_match
 from repro.support.errors import InputError, UnavailableError
+from repro.support.process import environment_with
 
 Settings = dict[str, Any]
 
@@ -23,6 +25,10 @@ class DataDirs:
         """Without a `cache_dir`, the user's cache folder."""
         cache = Path(str(cache_dir)).expanduser() if cache_dir else user_cache_path("repro")
         return cls(Path(str(data_dir)).expanduser(), cache)
+
+    def caching(self) -> AbstractContextManager[None]:
+        """Within this, a backbone caches its features in `cache_dir`."""
+        return environment_with(REPRO_CACHE=str(self.cache_dir))
 
     def folder(self, settings: Settings) -> Path:
         if settings.get("path"):

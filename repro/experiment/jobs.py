@@ -74,5 +74,6 @@ def compute(
         )
         for first, *others in groups
     ]
-    for outcomes in executor.run(jobs, Images(images, data.images)):
-        yield from outcomes.items()
+    with dirs.caching():
+        for outcomes in executor.run(jobs, Images(images, data.images)):
+            yield from outcomes.items()

@@ -1,21 +1,33 @@
 """A frozen network that was trained on other data, as features."""
 
+import os
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from repro.data.arrays import read_array
+from repro.data.dataset import image_digests
+from repro.data.sources import DataDirs
 from repro.features.base import Network
 from repro.support.errors import InputError, require_extra, require_integer
+from repro.support.files import atomic, digest
+from repro.support.fingerprint import fingerprint
 from repro.support.names import EXTRAS
-from repro.support.state import Shape
+from repro.support.state import Arrays, Shape
+from repro.views.deep import NOT_IN_THE_FEATURES
 
 TORCH_BYTES = 0.6e9
 WIDEST_FEATURES = 4096
 MOBILENET, SIDE = "mobilenetv3_large_100.ra_in1k", 128
+DINOV2, USUAL_SIDE = "vit_small_patch14_dinov2.lvd142m", 224
 
 
 class Backbone(Network):
     """A timm model's features before its classifier.
+
+    A transformer gives its class token beside the mean of its other tokens. Each image's features
+    are cached, except by a model that was opened from a file: that sees strangers' images.
 
     Parameters
     ----------
@@ -24,8 +36,11 @@ class Backbone(Network):
     weights : str or None
         A file; None downloads them.
     side : int
-        The images are enlarged to this.
+        The images are brought to this.
     """
+
+    storable, stored = True, ("digest", "extent")
+    cache_: Path | None = None
 
     def __init__(
         self, backbone: str = MOBILENET, weights: str | None = None, side: int = SIDE
@@ -37,9 +52,16 @@ class Backbone(Network):
     def check(self, shape: Shape) -> None:
         require_integer("side", self.side, 32)
         require_extra(*EXTRAS["network", "backbone"])
+        if shape[2] not in (1, 3):
+            raise InputError(
+                f"a backbone reads grey or RGB images, not {shape[2]} channels: choose three"
+            )
 
     def n_features(self, shape: Shape) -> int:
-        return WIDEST_FEATURES
+        return self.model_.width if hasattr(self, "model_") else WIDEST_FEATURES
+
+    def depends_on_scale(self) -> bool:
+        return True
 
     def fit_bytes(self, shape: Shape, n: int) -> float:
         return TORCH_BYTES
@@ -47,12 +69,48 @@ class Backbone(Network):
     def feature_bytes(self, shape: Shape, n: int) -> float:
         return TORCH_BYTES + 8 * n * WIDEST_FEATURES
 
-    def _fit(self, images: np.ndarray, y: Any) -> None:
+    def _load(self) -> None:
         from repro.views.backbone import PooledModel
 
-        if images.dtype != np.uint8 or images.shape[3] not in (1, 3):
-            raise InputError("a backbone reads grey or RGB images of bytes: leave its row out")
         self.model_ = PooledModel(self.backbone, self.weights, self.side)
 
+    def _fit(self, images: np.ndarray, y: Any) -> None:
+        self._load()
+        self.digest_ = self.model_.digest
+        self.extent_ = np.array(
+            [0, 255] if images.dtype == np.uint8 else [images.min(), images.max()], float
+        )
+        code = fingerprint("repro.views.backbone", without=NOT_IN_THE_FEATURES)
+        key = digest([self.backbone, self.digest_, self.side, images.shape[1:], code])
+        self.cache_ = DataDirs.of("", os.environ.get("REPRO_CACHE")).cache_dir / "deep" / key[:32]
+
+    def restore(self, arrays: Arrays, shape: Shape) -> None:
+        super().restore(arrays, shape)
+        self._load()
+        if self.model_.digest != self.digest_:
+            raise InputError(
+                f"the weights of {self.backbone} are not those that the model was fitted with "
+                f"({self.model_.digest[:12]}, not {self.digest_[:12]}): fit it again"
+            )
+
     def _features(self, images: np.ndarray) -> np.ndarray:
-        return self.model_.features(images)
+        black, white = self.extent_
+        if images.dtype != np.uint8:
+            images = (
+                np.rint((images - black) * (255 / (white - black or 1))).clip(0, 255).astype("u1")
+            )
+        if self.cache_ is None:
+            return self.model_.features(images)
+        files = [self.cache_ / f"{number:016x}.npy" for number in image_digests(images)]
+        out, missing = np.empty((len(images), self.model_.width), np.float32), []
+        for row, file in enumerate(files):
+            try:
+                out[row] = read_array(file)
+            except (FileNotFoundError, ValueError):
+                missing.append(row)
+        if missing:
+            out[missing] = self.model_.features(images[missing])
+        for row in missing:
+            with atomic(files[row]) as stream:
+                np.save(stream, out[row])
+        return out

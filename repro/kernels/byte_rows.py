@@ -200,7 +200,7 @@ def fill_large(
 
 
 @inline
-def _put(tables: Any, count: int, rows: Any, i: int, place: int) -> int:
+def _put(tables: Any, count: int, rows: Any, i: int, place: int) -> Any:
     """Write one count's level, and return the square of its error."""
     rows[i, np.uint64(place)] = tables[0, np.uint64(count)]
     return np.int64(tables[1, np.uint64(count)]) ** 2

@@ -1,6 +1,6 @@
 """Attention's softmax layer U (T, V, classes) over sparse tokens less their mean, and its gradient.
 
-A sample has T tokens from each branch. DataDirs are the outer loop, so that U passes through the
+A sample has T tokens from each branch. Places are the outer loop, so that U passes through the
 cache once a batch.
 """
 

@@ -54,7 +54,7 @@ DEFAULTS: dict[str, dict[str, Any]] = {
         "nearest": {"metric": "euclidean"},
         "ridge": {"alpha": 0.01},
         "svm": {"C": 1.0, "tolerance": 0.1},
-        "auto": {"effort": "normal", "levels": False},
+        "auto": {"effort": "normal", "levels": False, "pretrained": False},
         "class-mean": {"alpha": 0.01, "mirrored": False},
         "kernel-ridge": {"kernel": "rbf", "alpha": 0.01, "head": "ridge", "mirrored": False}
         | {"invariant": True, "centre": None},

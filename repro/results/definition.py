@@ -5,6 +5,7 @@ from typing import Any
 
 from repro.experiment.schema import ROW_SWITCHES
 from repro.experiment.table import Table
+from repro.support.components import uses_outside_data
 
 COPIED = ("paper", "caveat", "reservation", "second_hand", "published_trials", "cited", "spectra")
 LONGEST_IN_A_TITLE = 60  # characters of the overrides
@@ -13,6 +14,7 @@ LONGEST_IN_A_TITLE = 60  # characters of the overrides
 def describe(table: Table, changes: Sequence[str] = ()) -> dict[str, Any]:
     """`changes` are the overrides that make this run differ from the table as it is written."""
     given, cells = table.config["table"], table.cells()
+    pretrained = {cell.row for cell in cells if uses_outside_data(cell.settings)}
     rows = {
         name: {
             "label": str(row.get("label", name)),
@@ -24,6 +26,7 @@ def describe(table: Table, changes: Sequence[str] = ()) -> dict[str, Any]:
             "suspect": list(map(str, row.get("suspect", []))),
         }
         | {key: True for key in ROW_SWITCHES if row.get(key)}
+        | ({"outside_data": True} if name in pretrained else {})
         for name, row in table.entries("rows").items()
     }
     notes = given.get("notes") or []

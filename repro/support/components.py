@@ -41,6 +41,12 @@ def named_in(settings: Settings) -> Iterator[tuple[str, str]]:
     for kind, mapping in _mappings(settings):
         if "_target_" not in mapping and str(mapping.get("name")) in NAMED.get(kind, {}):
             yield kind, mapping["name"]
+            if kind == "classifier" and mapping.get("pretrained"):
+                yield "network", "backbone"
+
+
+def uses_outside_data(settings: Settings) -> bool:
+    return not {("network", "backbone"), ("classifier", "probe")}.isdisjoint(named_in(settings))
 
 
 def targets(settings: Settings) -> Iterator[str]:
@@ -99,6 +105,8 @@ def require_storable(kind: str, settings: Settings) -> None:
     if has_target(settings):
         raise InputError(f"a model file cannot hold {kind}._target_: use a name of the package's")
     component, name = find(kind, settings), settings["name"]
+    if settings.get("weights") and kind != "views":  # a file that could be a pickle
+        raise InputError(f"a model file cannot hold {kind}.weights: name them by {kind}.backbone")
     if not (name != "deep" if kind == "views" else getattr(component, "storable", False)):
         raise InputError(f"a model file cannot hold {kind}.name={name}: choose another")
 

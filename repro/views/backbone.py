@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +11,14 @@ import timm
 import torch
 from PIL import Image
 from torch import nn
+from tqdm import tqdm
 
 from repro.data.images import open_image
 from repro.support import resources
 from repro.support.errors import InputError, UnavailableError, unknown
 
 BATCH = {"cpu": 8, "cuda": 64}
-POOLED_BATCH = 32
+POOLED_PIXELS = 2**19  # of a batch
 
 
 class TappedModel:
@@ -39,7 +41,7 @@ class TappedModel:
             modules[layer].register_forward_hook(partial(self._tap, view))
 
     def _tap(self, view: int, module: Any, inputs: Any, output: Any) -> None:
-        """DataDirs or tokens are averaged. The mean is a copy, safe from later in-place layers."""
+        """Places or tokens are averaged. The mean is a copy, safe from later in-place layers."""
         if not torch.is_tensor(output):
             raise InputError("a layer of views.layers gives no single tensor: choose another")
         if self._has_channels_last(module, output):
@@ -76,27 +78,45 @@ class TappedModel:
 
 
 class PooledModel:
-    """A model's features before its classifier, of byte images enlarged to `side`."""
+    """A model's features before its classifier, of byte images brought to `side`."""
 
     def __init__(self, name: str, weights: str | None, side: int) -> None:
         self.model, self.side = load_model(name, weights).eval(), side
         self.model.reset_classifier(0)
+        self.digest = _digest(self.model)
+        if hasattr(self.model, "set_input_size"):
+            self.model.set_input_size(img_size=(side, side))
+        elif self.model.pretrained_cfg.get("fixed_input_size"):
+            self.side = self.model.pretrained_cfg["input_size"][-1]
         self.model.to(memory_format=torch.channels_last)
         scaling = (self.model.pretrained_cfg[key] for key in ("mean", "std"))
         self.mean, self.std = (255 * torch.tensor(values)[:, None, None] for values in scaling)
+        self.width = self.features(np.zeros((1, side, side, 1), np.uint8)).shape[1]
 
     def features(self, images: np.ndarray) -> np.ndarray:
         torch.set_num_threads(resources.current().threads)
+        parts = resources.slices(len(images), POOLED_PIXELS // self.side**2)
         with torch.inference_mode():
-            parts = resources.slices(len(images), POOLED_BATCH)
-            return np.vstack([self._forward(images[part]) for part in parts])
+            bar = tqdm(parts, "deep features", leave=False, delay=2, disable=None)
+            return np.vstack([self._forward(images[part]) for part in bar])
 
     def _forward(self, images: np.ndarray) -> np.ndarray:
-        batch = (
-            torch.tensor(images, dtype=torch.float32).permute(0, 3, 1, 2) - self.mean
-        ) / self.std
-        batch = nn.functional.interpolate(batch, self.side, mode="bilinear")
-        return self.model(batch.contiguous(memory_format=torch.channels_last)).numpy()
+        pixels = torch.tensor(images, dtype=torch.float32).permute(0, 3, 1, 2)
+        shrinks = max(images.shape[1:3]) > self.side
+        batch = (pixels - self.mean) / self.std
+        batch = nn.functional.interpolate(batch, self.side, mode="bilinear", antialias=shrinks)
+        maps = self.model.forward_features(batch.contiguous(memory_format=torch.channels_last))
+        if maps.ndim == 3 and (first := getattr(self.model, "num_prefix_tokens", 0)):
+            return torch.cat([maps[:, 0], maps[:, first:].mean(dim=1)], dim=1).numpy()
+        return self.model.forward_head(maps).numpy()
+
+
+def _digest(model: Any) -> str:
+    """SHA-256 of the weights' values, whatever file they came in."""
+    content = sha256()
+    for _, tensor in sorted(model.state_dict().items()):
+        content.update(tensor.contiguous().numpy().tobytes())
+    return content.hexdigest()
 
 
 def _picture(image: Any) -> Image.Image:
@@ -111,7 +131,7 @@ def load_model(name: str, weights: str | None) -> Any:
     from repro.data.sources import offline
 
     if not timm.is_model(name):
-        raise unknown("views.backbone", name, timm.list_models())
+        raise unknown("backbone", name, timm.list_models())
     if weights:
         try:
             return timm.create_model(
@@ -129,6 +149,7 @@ def load_model(name: str, weights: str | None) -> Any:
         return timm.create_model(name, pretrained=True)
     except Exception as error:
         raise UnavailableError(
-            f"the weights of {name} could not be had: download model.safetensors from "
+            f"the weights of {name} could not be had: run once with the Hugging Face hub in reach "
+            "and REPRO_OFFLINE unset. A deep view can also read a file: get model.safetensors from "
             f"https://huggingface.co/timm/{name.removeprefix('timm/')} and set views.weights to it"
         ) from error

@@ -196,3 +196,53 @@ def test_a_cached_data_set_equals_the_one_that_was_read(photos):
     for name, value in asdict(first).items():
         assert type(getattr(again, name)) is type(value)
         np.testing.assert_array_equal(getattr(again, name), value)
+
+
+@pytest.mark.parametrize(
+    ("name", "files", "classes"),
+    [
+        (
+            "neu",
+            ["train/P/Pa_2.bmp", "test/P/Pa_10.bmp", "valid/C/Cr_1.bmp"],
+            ["crazing", "patches", "patches"],
+        ),
+        ("rsscn7", ["R/aGrass/a001.jpg", "R/bField/b001.jpg"], ["Field", "Grass"]),
+        (
+            "omniglot",
+            [f"{a}/character01/0108_01.png" for a in "AB"],
+            ["A/character01", "B/character01"],
+        ),
+    ],
+)
+def test_sets_from_the_field(name, files, classes):
+    for file in files:
+        save(np.zeros((8, 8), np.uint8), Path("datasets", name, file))
+    data = dataset(name)
+    assert [data.classes[label] for label in data.labels] == classes
+
+
+def test_a_tiles_exposures_are_one_group_and_its_masks_no_images():
+    for file in "Crack/Imgs/exp1_num_980", "Free/Imgs/exp2_num_1000", "Free/Imgs/exp1_num_2000":
+        for suffix in "jpg", "png":
+            save(np.zeros((8, 9), np.uint8), Path(f"datasets/magnetic_tiles/MT_{file}.{suffix}"))
+    data = dataset("magnetic_tiles")
+    assert (data.labels.tolist(), data.groups.tolist()) == ([0, 1, 1], [0, 0, 1])
+
+
+def test_elpvs_classes_are_its_probabilities():
+    for number in 1, 2:
+        save(np.full((8, 8), number, np.uint8), Path(f"datasets/elpv/data/images/cell{number}.png"))
+    lines = "images/cell2.png  0.3333333333333333  mono\nimages/cell1.png  1.0   poly\n"
+    Path("datasets/elpv/data/labels.csv").write_text(lines)
+    data = dataset("elpv")
+    assert (data.classes, data.images[:, 0, 0].tolist()) == (("0.33", "1.00"), [2, 1])
+
+
+def test_breastmnist_keeps_its_own_split(real_data):
+    data = dataset("breastmnist", f"data_dir={real_data('breastmnist')}")
+    assert [np.sum(data.parts == part) for part in ("train", "validation", "test")] == [
+        546,
+        78,
+        156,
+    ]
+    assert not data.caveat

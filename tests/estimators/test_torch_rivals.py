@@ -2,19 +2,35 @@
 
 import sys
 from importlib.util import find_spec
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from repro import load_model
+from repro.cli import config
+from repro.estimators.autonet.search import Search
 from repro.estimators.pipeline import LinearProbe
 from repro.estimators.small_cnn import SmallCNN
+from repro.experiment.table import Table
+from repro.features.backbone import DINOV2
 from repro.heads.ridge.kernel_ridge import KernelRidge
+from repro.results.definition import describe
 from repro.support.errors import InputError
-from tests.helpers.samples import textures
+from tests.helpers.samples import textures, write_class_folders
 
 IMAGES, LABELS = textures(3, 20)
 TRAIN, TEST = slice(0, None, 2), slice(1, None, 2)
+
+
+def spectra(images):
+    """Features that tell the textures apart."""
+    return (
+        np.abs(np.fft.fft2(images.reshape(*images.shape[:3], -1)[..., 0]))[:, :6, :6]
+        .reshape(-1, 36)
+        .astype(np.float32)
+    )
 
 
 @pytest.fixture
@@ -23,11 +39,14 @@ def without_torch(monkeypatch):
     calls = []
 
     class Pooled:
+        digest, width = "one", 36
+
         def __init__(self, *settings):
             calls.append(settings)
 
         def features(self, images):
-            return images.reshape(len(images), -1).astype(np.float32)
+            Pooled.n_seen = getattr(Pooled, "n_seen", 0) + len(images)
+            return spectra(images)
 
     class Trained:
         def __init__(self, images, labels, *settings):
@@ -46,12 +65,38 @@ def without_torch(monkeypatch):
 
 def test_the_probe_is_linear_ridge_on_the_backbones_features(without_torch):
     probe = LinearProbe("some_model", side=64).fit(IMAGES[TRAIN], LABELS[TRAIN])
-    rows = IMAGES.reshape(len(IMAGES), -1).astype(np.float32)
+    rows = spectra(IMAGES)
     ridge = KernelRidge("linear", alpha=None).fit(rows[TRAIN], LABELS[TRAIN])
     np.testing.assert_allclose(probe.scores(IMAGES[TEST]), ridge.scores(rows[TEST]), atol=1e-5)
     assert (without_torch, probe.choices_) == ([("some_model", None, 64)], ridge.choices_)
-    with pytest.raises(InputError, match="images of bytes"):
-        probe.fit(IMAGES / 255, LABELS)
+    with pytest.raises(InputError, match="grey or RGB"):
+        probe.fit(np.stack([IMAGES] * 2, axis=-1), LABELS)
+
+
+def test_a_pretrained_autonet_reads_large_images_once_and_names_its_weights(
+    without_torch, repro, monkeypatch
+):
+    write_class_folders(Path("large"), *textures(3, 6, (80, 80)))
+    monkeypatch.setattr(Search, "best", lambda search: search.listed[:1])
+    fit = "fit", "dataset.path=large", "model=m", "classifier.effort=quick", "cache_dir=kept"
+    assert "(outside data) at 80×80 pixels" in repro(*fit, "classifier.pretrained=true")
+    pooled = sys.modules["repro.views.backbone"].PooledModel
+    assert without_torch[0] == (DINOV2, None, 224)
+    assert pooled.n_seen == len(list(Path("kept").rglob("deep/*/*.npy"))) == 18
+    files = sorted(Path("large").glob("*/*.png"))
+    assert load_model("m").predict(files).tolist() == [file.parent.name for file in files]
+    assert not Path("cache/deep").exists()
+    pooled.digest = "another"
+    assert "not those that the model was fitted with" in repro.refuses("inspect", "model=m")
+    monkeypatch.setattr("repro.support.errors.find_spec", lambda module: None)
+    assert "the 'deep' extra" in repro.refuses("inspect", "model=m")
+    assert "try classifier.pretrained=true" in repro(*fit)
+
+
+def test_a_row_that_is_pretrained_is_marked():
+    table = Table(config.compose_table("custom", ["table.rows.auto.classifier.pretrained=true"]))
+    rows = describe(table)["rows"]
+    assert [name for name, row in rows.items() if row.get("outside_data")] == ["auto"]
 
 
 def test_the_cnn_trains_on_standardised_images_within_its_budget(without_torch):

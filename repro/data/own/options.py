@@ -65,6 +65,7 @@ class Options(Schema):
         Annotated[str, AfterValidator(_one_group)] | None,
         use("a regular expression with one group, in brackets"),
     ] = None
+    longest_side: Annotated[Count, Field(ge=16), use("a whole number of 16 or more")] = 64
     image_key: Key = None
     label_key: Key = None
     group_key: Key = None

@@ -24,7 +24,7 @@ from repro.data.pixel_range import (
 from repro.support import resources
 from repro.support.errors import InputError
 
-SHORTEST_SIDE, LONGEST_SIDE = 16, 64
+SHORTEST_SIDE = 16
 BRIGHTEST_OF_12_BITS = 4095
 CHUNK_VALUES = 2**20
 # The networks square and sum pixels in float32. Beyond these, that overflows or rounds them away.
@@ -38,10 +38,10 @@ REMARKS = {
 }
 
 
-def default_shape(shapes: Sequence[Sequence[int]]) -> Size:
-    """The median shape, scaled if need be to bring its sides between 16 and 64 pixels."""
+def default_shape(shapes: Sequence[Sequence[int]], longest: int = 64) -> Size:
+    """The median shape, scaled if need be to bring its sides between 16 and `longest` pixels."""
     sides = np.median(shapes, axis=0)
-    scale = min(max(1, SHORTEST_SIDE / sides.min()), LONGEST_SIDE / sides.max())
+    scale = min(max(1, SHORTEST_SIDE / sides.min()), longest / sides.max())
     h, w = np.rint(sides * scale).clip(min=SHORTEST_SIDE)
     return int(h), int(w)
 
@@ -70,13 +70,17 @@ class PixelReader:
                 self.pixel_range = fitted_range(extents, stack.dtype.kind == "f")
             elif not self.pixel_range and stack.dtype != np.uint8:
                 self.pixel_range = stray_range(stack if sets_scale.all() else stack[sets_scale])
-            images = self.of_array(manifest, shape or default_shape(self.stored_shapes))
+            images = self.of_array(
+                manifest, shape or default_shape(self.stored_shapes, self.options.longest_side)
+            )
         else:
             mode = self._survey(manifest, sets_scale)
             if not self.stored_shapes:
                 raise self._refusal()
             manifest, images = self.of_files(
-                manifest, mode, shape or default_shape(self.stored_shapes)
+                manifest,
+                mode,
+                shape or default_shape(self.stored_shapes, self.options.longest_side),
             )
         self.check()
         return manifest, without_colour(images, stack)

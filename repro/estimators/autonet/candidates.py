@@ -5,6 +5,7 @@ from itertools import product
 from math import sqrt
 
 from repro.estimators.members import Member
+from repro.features.backbone import USUAL_SIDE
 from repro.heads.ridge.fit import MOST_EXACT
 from repro.heads.ridge.similarity import KERNELS
 from repro.support.components import Settings, resolved
@@ -41,13 +42,22 @@ EFFORTS = {
 }
 
 
-def candidates(effort: Effort, shape: Shape, n_images: int, levels: bool = True) -> list[Member]:
+def candidates(
+    effort: Effort, shape: Shape, n_images: int, levels: bool = True, backbone: str | None = None
+) -> list[Member]:
     """For `n_images` of shape (h, w, channels). The first is taken if none can be validated.
 
     On large sets, PCANet would need the whole Gram matrix, and a linear kernel that wins on the
     searched part would lose on the whole. Both are left out there.
     """
     large, found = n_images > MOST_EXACT, []
+    if backbone:
+        network = resolved(
+            "network", {"name": "backbone", "backbone": backbone, "side": USUAL_SIDE}
+        )
+        found += [
+            Member(tuple(min(side, USUAL_SIDE) for side in shape[:2]), network, k) for k in KERNELS
+        ]
     for side, blocks, overlap in () if large else effort.blocks:
         h, w = _scaled(shape, side)
         block_size = min(h, w, max(4, round(sqrt(h * w) / blocks)))

@@ -16,10 +16,11 @@ from repro.estimators.autonet.search import Search, search_needs
 from repro.estimators.autonet.summary import describe, expectation, summarise
 from repro.estimators.base import Estimator, Needs, Task, largest
 from repro.estimators.kernel_average import KernelAverage, fitting_needs
-from repro.estimators.members import sources_of
+from repro.estimators.members import Member, sources_of
+from repro.features.backbone import DINOV2
 from repro.features.base import Network
 from repro.support.accuracy import are_unequal
-from repro.support.errors import unknown
+from repro.support.errors import InputError, plain, unknown
 from repro.support.pixel_scale import PixelScale
 from repro.support.resources import serial_blas
 from repro.support.state import Arrays, Shape, below, named
@@ -45,6 +46,10 @@ class AutoNet(Estimator, ClassifierMixin, BaseEstimator):
         How many candidates and filters to use. No clock is read, so the machine's speed has no say.
     random_state : int, Generator, RandomState or None, default=0
         Seeds the patches that filters learn from, and the images that a large set is searched on.
+    pretrained : bool or str, default=False
+        Whether a frozen network that was trained on other data is one more candidate: DINOv2-small,
+        or the timm model of this name. It needs the ``deep`` extra, and downloads its weights once.
+        Give it large images: it reads up to 224 pixels a side.
     levels : bool, default=True
         Whether histograms of brightness and colour are among the candidates.
     balanced : bool, default=True
@@ -80,12 +85,14 @@ class AutoNet(Estimator, ClassifierMixin, BaseEstimator):
         effort: str = "normal",
         random_state: Any = 0,
         *,
+        pretrained: bool | str = False,
         levels: bool = True,
         balanced: bool = True,
         join_copies: bool = True,
     ) -> None:
         self.effort = effort
         self.random_state = random_state
+        self.pretrained = pretrained
         self.levels = levels
         self.balanced = balanced
         self.join_copies = join_copies
@@ -95,14 +102,20 @@ class AutoNet(Estimator, ClassifierMixin, BaseEstimator):
             raise unknown("effort", self.effort, EFFORTS)
         return EFFORTS[self.effort]
 
+    def _candidates(self, shape: Shape, n: int) -> list[Member]:
+        if not isinstance(given := plain(self.pretrained), bool | str):
+            raise InputError(f"pretrained={given} is not allowed: use true, or a timm model's name")
+        backbone = DINOV2 if given is True else given or None
+        return candidates(self._effort(), shape, n, self.levels, backbone)
+
     def check(self, shape: Shape) -> None:
-        self._effort()
         check_channels_last(shape)
+        sources_of(self._candidates(shape, 1)[:1], shape[2], 0)  # the backbone, if there is one
 
     def memory(self, task: Task) -> Needs:
         """If the largest candidates are chosen."""
         effort, channels, n = self._effort(), task.shape[2], task.n_train
-        listed = candidates(effort, task.shape, n, self.levels)
+        listed = self._candidates(task.shape, n)
         sources, slots = sources_of(listed, channels, 0)
         one_a_section = dict(zip(slots, listed, strict=True)).values()
         held = sorted(sources_of([one], channels, 0)[0][0].held_bytes(n) for one in one_a_section)
@@ -140,7 +153,7 @@ class AutoNet(Estimator, ClassifierMixin, BaseEstimator):
         labels = np.unique(y := as_labels(y, len(images)), return_inverse=True)[1]
         groups = held_out_together(images, labels, groups, self.join_copies)
         balanced = self.balanced and are_unequal(labels)
-        listed = candidates(effort, shape, len(images), self.levels)
+        listed = self._candidates(shape, len(images))
         part = stratified_subsample(
             labels, groups, effort.search_images, np.random.default_rng(seed)
         )

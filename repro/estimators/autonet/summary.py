@@ -20,6 +20,8 @@ def describe(member: Member) -> str:
     kernel = "a linear kernel" if member.kernel == "linear" else "an RBF kernel"
     if member.network["name"] == "levels":
         return f"histograms of brightness and colour, with {kernel}"
+    if member.network["name"] == "backbone":
+        return f"the pretrained {member.network['backbone']} (outside data) {size}, with {kernel}"
     if not member.grid:
         return f"PCANet {size}, in blocks of {member.network['block_size']}, with {kernel}"
     mirror = " that treats mirror images alike" if member.invariant else ""

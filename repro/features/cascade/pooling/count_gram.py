@@ -72,11 +72,11 @@ class CountGram:
             return labels[self.exact(train, test, False).nearest()]
         images = np.concatenate([train, test])
         kept = self._all_codes(images)
-        sums = self._sum(
+        products, squares, errors = self._sum(
             byte_gram, kept or self._codes(images), n_train, n_train, levels.most_blocks
         )
-        nearest, rivals = _within_rounding(*sums, labels)
-        del sums
+        nearest, rivals = _within_rounding(products, squares, errors, labels)
+        del products
         if rivals:
             rows = np.concatenate([np.unique(np.concatenate([*rivals.values()])), [*rivals]])
             rows[-len(rivals) :] += n_train

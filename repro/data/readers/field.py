@@ -1,0 +1,70 @@
+"""Six small sets from industry, medicine, remote sensing and handwriting."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from repro.data.arrays import read_arrays
+from repro.data.dataset import Dataset
+from repro.data.folders import first_match, matches
+from repro.data.images import Size, read_images
+
+NEU_DEFECTS = {
+    **{"cr": "crazing", "in": "inclusion", "pa": "patches"},
+    **{"ps": "pitted surface", "rs": "rolled-in scale", "sc": "scratches"},
+}
+BREAST_PARTS = {"train": "train", "val": "validation", "test": "test"}
+LONGEST_PAUSE = 150  # between the frame numbers of one tile's exposures; most are 20 apart
+
+
+def neu(folder: Path) -> Dataset:
+    """Cr_1.bmp and so on. A copy's own split into folders is ignored."""
+    files = matches(folder, rf"({'|'.join(NEU_DEFECTS)})_(\d+)\.bmp")
+    found = sorted((NEU_DEFECTS[m[1].lower()], int(m[2]), path) for path, m in files)
+    defects, _, paths = zip(*found, strict=True)
+    return Dataset.named(read_images(paths, "L"), defects)
+
+
+def omniglot(folder: Path) -> Dataset:
+    """<alphabet>/character01/0108_01.png. A class is a character."""
+    files = matches(folder, r"([^/]+/character\d\d)/\d{4}_\d\d\.png")
+    characters, paths = zip(*sorted((m[1], path) for path, m in files), strict=True)
+    return Dataset.named(read_images(paths, "L"), characters)
+
+
+def rsscn7(folder: Path, shape: Size | None) -> Dataset:
+    """aGrass/a001.jpg and so on."""
+    files = matches(folder, r"[a-g](\w+)/[a-g]\d{3}\.jpg")
+    scenes, paths = zip(*sorted((m[1], path) for path, m in files), strict=True)
+    return Dataset.named(read_images(paths, "RGB", shape), scenes)
+
+
+def elpv(folder: Path, shape: Size | None) -> Dataset:
+    """labels.csv has a path, a defect's probability and a type. The probability is the class."""
+    table = first_match(folder, r"labels\.csv") or folder
+    lines = pd.read_csv(table, sep=r"\s+", names=["path", "probability", "type"])
+    images = read_images([table.parent / path for path in lines.path], "L", shape)
+    return Dataset.named(images, lines.probability.map("{:.2f}".format))
+
+
+def magnetic_tiles(folder: Path, shape: Size | None) -> Dataset:
+    """MT_Crack/Imgs/exp1_num_3191.jpg; each .png is a mask. A group is a tile.
+
+    A tile is shown at up to six exposures, which only their frame numbers tie together. Tiles that
+    follow each other closely become one group, which is safe.
+    """
+    files = matches(folder, r"MT_(\w+)/Imgs/exp\d_num_(\d+)\.jpg")
+    frames, defects, paths = zip(*sorted((int(m[2]), m[1], p) for p, m in files), strict=True)
+    tiles = np.cumsum(np.diff(frames, prepend=frames[0]) > LONGEST_PAUSE)
+    return Dataset.named(read_images(paths, "L", shape), defects, groups=tiles)
+
+
+def breastmnist(folder: Path) -> Dataset:
+    """With its own three parts."""
+    names = [f"{part}_{kind}" for part in BREAST_PARTS for kind in ("images", "labels")]
+    arrays = read_arrays(first_match(folder, r"breastmnist\.npz") or folder, *names)
+    images, labels = ([arrays[name] for name in own] for own in (names[::2], names[1::2]))
+    findings = np.array(["malignant", "normal or benign"])[np.concatenate(labels).ravel()]
+    parts = np.repeat(list(BREAST_PARTS.values()), list(map(len, images)))
+    return Dataset.named(np.concatenate(images), findings, parts=parts)
