@@ -16,7 +16,7 @@ from repro.kernels.compiler import has_features
 from repro.support.errors import UnavailableError
 
 ROOT = Path(__file__).parents[1]
-SMALL = "dataset.size=24 trials=1"  # the same kernels on little work
+SMALL = "dataset.size=32 trials=1"  # the same kernels on little work
 BASE = "58196b3"
 # With their targets against BASE. What BASE set otherwise is spelt out, so only the code differs.
 TABLES = {

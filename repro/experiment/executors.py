@@ -19,7 +19,7 @@ from repro.support.components import Settings
 from repro.support.errors import InputError, require_integer, unknown
 from repro.support.files import digest
 from repro.support.process import environment_with
-from repro.support.resources import GB, Limits, beside_others
+from repro.support.resources import GB, Limits, beside_others, serial_blas
 
 Outcomes = Iterator[dict[str, Outcome]]
 WORKING_BYTES = 1.5 * GB  # above its estimate; with less, a job makes its code maps in more passes
@@ -69,12 +69,13 @@ class Local:
             yield from (run_job(job, images, limits(spare)) for job, spare in jobs)
             return
         cancelled, pool = threading.Event(), ThreadPoolExecutor(width)
-        try:
-            for future in as_completed([pool.submit(run, *job) for job in jobs]):
-                yield future.result()
-        finally:
-            cancelled.set()
-            pool.shutdown(cancel_futures=True)
+        with serial_blas():  # threadpoolctl lets only one thread set this: the first that did
+            try:
+                for future in as_completed([pool.submit(run, *job) for job in jobs]):
+                    yield future.result()
+            finally:
+                cancelled.set()
+                pool.shutdown(cancel_futures=True)
 
 
 def _by_likeness(jobs: list[tuple[Job, int]], width: int) -> list[tuple[Job, int]]:

@@ -4,9 +4,11 @@ import threading
 import time
 
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from repro import load_results
 from repro.experiment import executors
+from repro.features.base import Network
 from repro.support import resources
 from repro.support.errors import InputError
 from repro.support.resources import Limits
@@ -33,6 +35,20 @@ def test_they_share_threads_and_memory_and_change_no_result(repro, noisy, shares
     assert run(6, 9) == (alone, [2, 2, 2])
     assert run(2, 2) == (alone, [2, 2, 2])
     assert run(2, 8, "network.pooling={_target_:numpy.sqrt}")[1] == [2, 2, 2]
+
+
+def test_blas_has_one_thread_in_each(repro, noisy, monkeypatch):
+    """With more it would round by their number, and fight the other jobs for the cores."""
+    counts, fit = set(), Network.fit
+
+    def spy(*given):
+        counts.update(p["num_threads"] for p in threadpool_info() if p["user_api"] == "blas")
+        return fit(*given)
+
+    monkeypatch.setattr(Network, "fit", spy)
+    with threadpool_limits(2, "blas"):
+        repro.run(*noisy, "rows=pixels", "threads=2", "memory_gb=9")
+    assert counts == {1}
 
 
 def test_a_failure_stops_its_neighbour(repro, noisy, monkeypatch):
