@@ -88,7 +88,7 @@ def _matrix(path: Path, rounded: bool) -> float:
         among = normaliser.among(X, rounded)
         BlockKernel(lambda a, b: among(a, b).kernel("rbf"), SAMPLES, 4 * SAMPLES**2)
 
-    normaliser.among(X[:9], rounded)(slice(9), slice(9))
+    normaliser.among(X[:9].copy(), rounded)(slice(9), slice(9))
     return best_of(1, fill)
 
 

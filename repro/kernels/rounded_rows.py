@@ -43,7 +43,8 @@ class RoundedRows:
     scales: np.ndarray  # (n, runs)
 
     @classmethod
-    def of(cls, rows: np.ndarray) -> Self:
+    def in_place(cls, rows: np.ndarray) -> Self:
+        """`rows` become the rounded ones, so that their other products agree with these."""
         (n, width), runs = rows.shape, -(-rows.shape[1] // RUN)
         levels, scales = np.empty((n, runs, STEPS, 4), np.int8), np.empty((n, runs), np.float32)
 
@@ -56,6 +57,8 @@ class RoundedRows:
             peaks = np.abs(padded).reshape(-1, runs, RUN).max(axis=2)
             scales[part] = np.maximum(lengths / LONGEST, peaks / (OFFSET - 1)).clip(min=1e-18)
             levels[part] = np.rint(padded / scales[part, :, None, None])
+            rounded = levels[part] * scales[part, :, None, None]
+            rows[part] = rounded.reshape(len(rounded), -1)[:, :width]
 
         run_in_threads(round_off, slices(n, ROWS_AT_ONCE))
         return cls(levels, scales)

@@ -160,3 +160,13 @@ def test_a_searched_part_gives_every_sample_kin_in_another_group():
 def test_a_bad_setting_is_named(setting, message):
     with pytest.raises(InputError, match=message):
         KernelRidge(**setting).fit(*blobs(20, width=5))
+
+
+def test_a_fit_from_bytes_scores_its_own_training_samples_as_it_fitted_them(rng, monkeypatch):
+    """Nearly parallel samples get large weights, which would magnify any mismatch of rounding."""
+    monkeypatch.setattr("repro.heads.ridge.fit.MOST_EXACT", 50)
+    X, y = rng.normal(size=(200, 4)) @ rng.normal(size=(4, 1024)), np.arange(200) % 2
+    ridge = KernelRidge("linear", 1e-4).fit(X, y)
+    weights = ridge.train_.T.astype(float) @ ridge.solution_.dual_coef
+    fitted = ridge.train_ @ weights + ridge.solution_.intercept + 1e-4 * ridge.solution_.dual_coef
+    np.testing.assert_allclose(fitted, np.eye(2)[y], atol=0.02)

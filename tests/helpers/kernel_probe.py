@@ -54,7 +54,7 @@ def histogram_gram(rng):
 
 def pooling(rng):
     if HAS_BYTE_PRODUCTS:
-        yield RoundedRows.of(rng.random((19, 130), np.float32)).products(slice(7), slice(19))
+        yield RoundedRows.in_place(rng.random((19, 130), np.float32)).products(slice(7), slice(19))
     codes = rng.integers(40, size=(3, 1, 6, 8))
     yield pool_dense(codes, [0, 2, 4, 16, 18, 20], (4, 4), 40, np.arange(17))
     for codes, corners, bins in _layouts(rng):

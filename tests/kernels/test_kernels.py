@@ -214,8 +214,8 @@ def test_the_gram_matrix_of_large_blocks_is_that_of_their_features(first_row, rn
 def test_rounded_rows_multiply_exactly_and_lie_near_the_real_ones(width, rng):
     rows = (rng.normal(size=(37, width)) * rng.lognormal(size=width)).astype(np.float32)
     rows[0], rows[1], rows[2], rows[3] = 1, -1, 0, np.arange(width) % 4 < 2  # the largest sums
-    rounded, columns = RoundedRows.of(rows), rng.permutation(37)[:20]
-    back = (rounded.levels * rounded.scales[..., None, None]).reshape(37, -1)[:, :width]
+    back, columns = rows.copy(), rng.permutation(37)[:20]
+    rounded = RoundedRows.in_place(back)
     assert (np.linalg.norm(back - rows, axis=1) <= 0.05 * np.linalg.norm(rows, axis=1)).all()
     expected = back.astype(float) @ back[columns].T
     assert_allclose(rounded.products(slice(37), columns), expected, atol=1e-6 * expected.max())

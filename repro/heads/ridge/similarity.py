@@ -89,12 +89,16 @@ class Normaliser:
         return Cosines(products_of(a, b))
 
     def among(self, rows: Any, rounded: bool) -> Callable[[Rows, Rows], Cosines]:
-        """`cosines` between parts of `rows`. If `rounded`, long ones are multiplied as bytes."""
+        """`cosines` between parts of `rows`. If `rounded`, long ones are multiplied as bytes.
+
+        They are then rounded in place: a regression's large weights hold only for the very rows
+        that they were fitted to.
+        """
         parts = _halves(rows) if self.mirrored else (rows,)
         is_long = not sparse.issparse(rows) and parts[0].shape[1] >= LEAST_ROUNDED
         if not (rounded and is_long and HAS_BYTE_PRODUCTS):
             return lambda a, b: self.cosines(rows[a], rows[b])
-        as_bytes = list(map(RoundedRows.of, parts))
+        as_bytes = list(map(RoundedRows.in_place, parts))
         return lambda a, b: Cosines(*(part.products(a, b) for part in as_bytes))
 
 
