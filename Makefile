@@ -8,10 +8,10 @@ quickstart: $(VENV)/.installed
 	$(BIN)/repro run table=quickstart
 
 quick: $(VENV)/.dev
-	$(BIN)/pytest -n auto --maxprocesses 4 -m "not end_to_end"
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not end_to_end"
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -n auto --maxprocesses 4
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -38,9 +38,9 @@ lock:
 
 $(VENV)/.installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet -c constraints.txt -e .
+	$(BIN)/pip install --quiet --no-compile -c constraints.txt -e .
 	touch $@
 
 $(VENV)/.dev: $(VENV)/.installed
-	$(BIN)/pip install --quiet -c constraints.txt -e '.[dev,cluster]'
+	$(BIN)/pip install --quiet --no-compile -c constraints.txt -e '.[dev,cluster]'
 	touch $@

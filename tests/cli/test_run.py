@@ -216,13 +216,13 @@ def test_list_counts_the_exported_trials(repro):
 def test_reproduce_all_goes_on_and_fails_only_for_a_failure(repro, capsys):
     from repro.cli import main
 
-    printed = repro("reproduce-all", "tables=[feret,digits]")
-    assert re.search(r"  feret +unknown\n  digits +1 min\nIn all: over 1 min", printed)
-    assert "Ran: 1\n  digits\nSkipped: 1\n  feret: FERET is not in" in printed
+    printed = repro("reproduce-all", "tables=[feret,quickstart]")
+    assert re.search(r"  feret +unknown\n  quickstart +1 min\nIn all: over 1 min", printed)
+    assert "Ran: 1\n  quickstart\nSkipped: 1\n  feret: FERET is not in" in printed
     assert "Not run: it needs FERET" in Path("results/feret/table.md").read_text()
     Path("datasets/orl/s1").mkdir(parents=True)
     Path("datasets/orl/s1/1.pgm").write_text("no image")
-    assert main(["reproduce-all", "tables=[orl,digits]"]) == 1
+    assert main(["reproduce-all", "tables=[orl,quickstart]"]) == 1
     printed = capsys.readouterr()
     assert "FAILED orl" in printed.err
-    assert "Ran: 1\n  digits\nSkipped: 0\nFailed: 1\n  orl: " in printed.out
+    assert "Ran: 1\n  quickstart\nSkipped: 0\nFailed: 1\n  orl: " in printed.out

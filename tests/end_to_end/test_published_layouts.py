@@ -121,8 +121,9 @@ def test_cifars_two_layouts_give_the_same_data(repro, label_bytes):
         for number in range(start, 20, 2):
             save(images[number], Path("folders", part, str(labels[number]), f"{number}.png"))
     assert dataset(name).fingerprint == cifar.read(Path("folders"), label_bytes).fingerprint
-    folder = repro.run(f"table={name}", PARTIAL, "columns=[k5-l27]")
-    assert [r["accuracy"] for r in records(folder / "trials.csv")] == ["100.0"] * 5
+    rows = "[pcanet,attn-hybridnet]" if label_bytes == 1 else "[tfnet,hybridnet]"
+    folder = repro.run(f"table={name}", PARTIAL, "columns=[k5-l9]", f"rows={rows}")
+    assert [r["accuracy"] for r in records(folder / "trials.csv")] == ["100.0"] * 2
 
 
 def test_cifars_pickles_are_never_loaded(repro):

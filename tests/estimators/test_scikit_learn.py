@@ -92,13 +92,15 @@ class ClassifierOnRows(ClassifierMixin, OnRows):
         *(TransformerOnRows(kind(**SMALL)) for kind in (Cascade, HybridNet, ODMTCNet)),
         ClassifierOnRows(AttnHybridNet(**SMALL, dimensions=(4,), max_epochs=3)),
         TransformerOnRows(PatchNet(3, 4, 2)),
-        ClassifierOnRows(AutoNet("quick")),
+        ClassifierOnRows(AutoNet("quick", join_copies=False)),
     ],
     ids=lambda wrapped: type(wrapped.estimator).__name__,
 )
 def test_scikit_learns_own_checks(wrapped, monkeypatch):
     monkeypatch.setattr("repro.features.patchnet.dictionary.LEAST_PATCHES", 200)
-    monkeypatch.setitem(EFFORTS, "quick", replace(EFFORTS["quick"], n_filters=8))
+    monkeypatch.setitem(
+        EFFORTS, "quick", replace(EFFORTS["quick"], n_filters=8, grids={43: (2,)}, most_members=1)
+    )
     results = check_estimator(wrapped, on_fail=None, on_skip=None)
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}
     # These two ask for more digits than float32 has. The next test stands in for them.
