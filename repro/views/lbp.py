@@ -16,8 +16,11 @@ def lbp(images: np.ndarray) -> np.ndarray:
     if images.ndim == 4 and images.shape[3] == 2:
         return images
     images = grey(images)
-    with warnings.catch_warnings(action="ignore"):  # scikit-image warns of any float image
-        patterns = np.stack(
-            [local_binary_pattern(image, 8, 1).astype(np.uint8) for image in images]
-        )
+    allow_floats()
+    patterns = np.stack([local_binary_pattern(image, 8, 1).astype(np.uint8) for image in images])
     return np.stack([images, patterns], axis=3)
+
+
+def allow_floats() -> None:
+    """scikit-image warns of any float image. `catch_warnings` is not safe among threads."""
+    warnings.filterwarnings("ignore", "Applying `local_binary_pattern` to floating-point")

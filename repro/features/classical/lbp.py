@@ -1,6 +1,5 @@
 """Histograms of local binary patterns (Ojala et al.): a rival that learns nothing."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,6 +9,7 @@ from skimage.feature import local_binary_pattern
 from repro.features.base import Network
 from repro.support.errors import require_integers
 from repro.support.state import Shape
+from repro.views.lbp import allow_floats
 from repro.views.pixels import grey
 
 NEIGHBOURS, PATTERNS = 8, 59  # 58 uniform ones, and one for all others
@@ -61,5 +61,5 @@ class LBP(Network):
                     shares.append(counts / counts.sum(axis=1, keepdims=True))
             return np.sqrt(np.vstack(shares), dtype=np.float32).ravel()
 
-        with warnings.catch_warnings(action="ignore"):  # scikit-image warns of any float image
-            return np.array([describe(image) for image in grey(images)])
+        allow_floats()
+        return np.array([describe(image) for image in grey(images)])

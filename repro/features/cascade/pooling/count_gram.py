@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -11,15 +10,12 @@ from repro.features.cascade.branch import Branch
 from repro.features.cascade.pooling.blocks import Blocks
 from repro.features.gram import Gram
 from repro.kernels.byte_gram import Levels, byte_gram
-from repro.kernels.byte_rows import LEVELS
-from repro.kernels.dense_pooling import pool_dense, squared_distances
 from repro.kernels.filtering import code_type
-from repro.kernels.gram import DENSE_FEATURES, map_gram, map_gram_bytes
+from repro.kernels.gram import map_gram, map_gram_bytes
 from repro.support import resources
 
 CODES_SHARE = 0.3  # of the memory limit
 MOST_CODE_BYTES = 2**29  # more would save no time
-MOST_PAIRS = 0.25  # of a matrix of distances; more are sooner computed all together
 
 
 def least_bytes(blocks: Blocks, bins: int, n_train: int, n_test: int, with_train: bool) -> float:
@@ -43,83 +39,27 @@ class CountGram:
         return int(2 ** self.branches[0].layers[-1].n_filters)
 
     def exact(self, train: np.ndarray, test: np.ndarray, with_train: bool) -> Gram:
-        return self._exact(self._codes(np.concatenate([train, test])), len(train), with_train)
+        return self.exact_of(self.codes(np.concatenate([train, test])), len(train), with_train)
 
-    def _exact(self, codes: Iterable[np.ndarray], n_train: int, with_train: bool) -> Gram:
-        levels, first_row = self._levels(), 0 if with_train else n_train
+    def exact_of(self, codes: Iterable[np.ndarray], n_train: int, with_train: bool) -> Gram:
+        levels, first_row = self.levels(), 0 if with_train else n_train
         if levels and levels.exact:
-            products, squares, _ = self._sum(
+            products, squares, _ = self.sum(
                 byte_gram, codes, n_train, first_row, levels.most_blocks
             )
         else:
-            products, squares = self._sum(
-                _one_map_gram, codes, n_train, first_row, len(self.blocks)
-            )
+            products, squares = self.sum(_one_map_gram, codes, n_train, first_row, len(self.blocks))
         products *= self.scale**2
         for row in range(n_train if with_train else 0):
             products[row, row:] = products[row:n_train, row]
         square = products[:n_train] if with_train else None
         return Gram(products[n_train - first_row :], squares[:n_train] * self.scale**2, square)
 
-    def nearest_labels(self, train: np.ndarray, labels: np.ndarray, test: np.ndarray) -> np.ndarray:
-        """The label of each test image's nearest training image, exactly, but mostly from bytes.
-
-        Rounding to bytes moves an image by a known length, so only a few training images can be
-        its nearest. Exact distances are computed where those few have different labels.
-        """
-        n_train, levels = len(train), self._levels()
-        if not levels or levels.exact:
-            return labels[self.exact(train, test, False).nearest()]
-        images = np.concatenate([train, test])
-        kept = self._all_codes(images)
-        products, squares, errors = self._sum(
-            byte_gram, kept or self._codes(images), n_train, n_train, levels.most_blocks
-        )
-        nearest, rivals = _within_rounding(products, squares, errors, labels)
-        del products
-        if rivals:
-            rows = np.concatenate([np.unique(np.concatenate([*rivals.values()])), [*rivals]])
-            rows[-len(rivals) :] += n_train
-            codes = (part[:, rows] for part in kept) if kept else self._codes(images[rows])
-            nearest[[*rivals]] = self._nearest_rivals(
-                codes, rows[: -len(rivals)], [*rivals.values()]
-            )
-        return labels[nearest]
-
-    def _nearest_rivals(
-        self, codes: Iterable[np.ndarray], train: np.ndarray, rivals: list[np.ndarray]
-    ) -> np.ndarray:
-        """The codes are of the `train` images, and then of one test image for each of `rivals`."""
-        sizes = list(map(len, rivals))
-        if self.blocks.area < LEVELS or sum(sizes) > MOST_PAIRS * len(train) * len(rivals):
-            return train[self._exact(codes, len(train), False).nearest()]
-        tested = np.repeat(len(train) + np.arange(len(rivals)), sizes)
-        pairs, corners = (
-            (tested, np.searchsorted(train, np.concatenate(rivals))),
-            self.blocks.corners,
-        )
-
-        def measure(one_map: np.ndarray) -> np.ndarray:
-            layout = self.blocks.size, self.bins, self.values
-            groups = (
-                corners[some]
-                for some in resources.slices(len(corners), DENSE_FEATURES // self.bins)
-            )
-            features = (pool_dense(one_map[:, None], some, *layout) for some in groups)
-            return reduce(
-                np.add, (squared_distances(own, *pairs).astype(float) for own in features)
-            )
-
-        each = 4 * (len(train) + len(rivals)) * DENSE_FEATURES
-        distances = sum(sum(resources.in_threads(measure, part, each)) for part in codes)
-        own = np.split(distances, np.cumsum(sizes)[:-1])
-        return np.array([rows[d.argmin()] for rows, d in zip(rivals, own, strict=True)])
-
-    def _levels(self) -> Levels | None:
+    def levels(self) -> Levels | None:
         levels = Levels.of(self.values, self.blocks.area, self.bins)
         return levels if levels and levels.most_blocks >= len(self.blocks) else None
 
-    def _sum(
+    def sum(
         self,
         multiply: Callable[..., tuple[np.ndarray, ...]],
         parts: Iterable[np.ndarray],
@@ -153,7 +93,7 @@ class CountGram:
     def _code_type(self) -> np.dtype:
         return code_type(self.branches[0].layers[-1].n_filters)
 
-    def _all_codes(self, images: np.ndarray) -> list[np.ndarray] | None:
+    def all_codes(self, images: np.ndarray) -> list[np.ndarray] | None:
         """Each branch's (maps, n, h, w), if they fit."""
         maps, shape = self.branches[0].n_code_maps, (len(images), self.blocks.h, self.blocks.w)
         if maps * len(self.branches) > self._most_maps(len(images)):
@@ -163,7 +103,7 @@ class CountGram:
             _by_map(branch, images, room) for branch, room in zip(self.branches, rooms, strict=True)
         ]
 
-    def _codes(self, images: np.ndarray) -> Iterator[np.ndarray]:
+    def codes(self, images: np.ndarray) -> Iterator[np.ndarray]:
         """(maps, n, h, w), for as many maps at a time as fit. Each overwrites the one before."""
         most_maps, shape = self._most_maps(len(images)), (len(images), self.blocks.h, self.blocks.w)
         parts = [part for branch in self.branches for part in branch.parts(most_maps)]
@@ -174,22 +114,6 @@ class CountGram:
 
 def _by_map(branch: Branch, images: np.ndarray, out: np.ndarray) -> np.ndarray:
     return branch.codes(images, out.swapaxes(0, 1)).swapaxes(0, 1)
-
-
-def _within_rounding(
-    products: np.ndarray, squares: np.ndarray, errors: np.ndarray, labels: np.ndarray
-) -> tuple[np.ndarray, dict[int, np.ndarray]]:
-    """Each test image's nearest training image by its bytes; and for those whose label is in
-    doubt, all that could be the nearest."""
-    n_train, moved = len(labels), np.sqrt(errors)
-    nearest, rivals = np.empty(len(products), int), {}
-    for i, row in enumerate(products):
-        distances = np.sqrt(squares[n_train + i] + squares[:n_train] - 2 * row)
-        slack, nearest[i] = moved[n_train + i] + moved[:n_train], distances.argmin()
-        possible = np.flatnonzero(distances - slack <= (distances + slack).min())
-        if (labels[possible] != labels[nearest[i]]).any():
-            rivals[i] = possible.astype(np.int32)
-    return nearest, rivals
 
 
 def _one_map_gram(codes: np.ndarray, *layout: Any) -> tuple[np.ndarray, ...]:

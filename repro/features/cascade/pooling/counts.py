@@ -16,6 +16,7 @@ from repro.features.cascade.pooling.base import (
 )
 from repro.features.cascade.pooling.blocks import Blocks
 from repro.features.cascade.pooling.count_gram import CountGram, least_bytes
+from repro.features.cascade.pooling.count_nearest import nearest_labels
 from repro.features.gram import Gram
 from repro.kernels.pooling import pool_sparse
 from repro.support import resources
@@ -109,7 +110,7 @@ class Counts(Pooling):
     def nearest_labels(
         self, branches: Branches, train: np.ndarray, labels: np.ndarray, test: np.ndarray
     ) -> np.ndarray:
-        return self._gram(branches).nearest_labels(train, labels, test)
+        return nearest_labels(self._gram(branches), train, labels, test)
 
     def arrays(self) -> dict[str, Any]:
         return {"values": self.values}
