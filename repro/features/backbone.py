@@ -13,9 +13,8 @@ from repro.features.base import Network
 from repro.support.errors import InputError, require_extra, require_integer
 from repro.support.files import atomic, digest
 from repro.support.fingerprint import fingerprint
-from repro.support.names import EXTRAS
+from repro.support.names import EXTRAS, NOT_IN_THE_FEATURES
 from repro.support.state import Arrays, Shape
-from repro.views.deep import NOT_IN_THE_FEATURES
 
 TORCH_BYTES = 0.6e9
 WIDEST_FEATURES = 4096

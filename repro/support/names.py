@@ -82,6 +82,13 @@ EXTRAS = {
     ("classifier", "probe"): ("the linear probe", "deep", "timm"),
     ("classifier", "cnn"): ("the small CNN", "deep", "torch"),
 }
+# What a backbone's code imports, but whose edits leave its cached features valid.
+NOT_IN_THE_FEATURES = (
+    "repro.support.resources",
+    "repro.support.errors",
+    "repro.support.files",
+    "repro.data.sources",
+)
 # In a model's settings, this goes before the name of a user's function whose output it holds.
 STORED = "stored:"
 PUBLIC = {

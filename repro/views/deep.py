@@ -19,15 +19,10 @@ from repro.support.errors import (
 )
 from repro.support.files import atomic, digest, file_digest
 from repro.support.fingerprint import fingerprint
+from repro.support.names import NOT_IN_THE_FEATURES
 from repro.support.resources import require_memory, slices
 
 IMAGES_A_FILE = 256
-NOT_IN_THE_FEATURES = (
-    "repro.support.resources",
-    "repro.support.errors",
-    "repro.support.files",
-    "repro.data.sources",
-)
 
 
 def deep(
