@@ -39,7 +39,7 @@ table:
       label: AutoNet (ours)
       published: *best
       views: {name: plain}
-      classifier: {name: auto, levels: false}
+      classifier: {name: auto}
   notes:
     blocks: null
     classifier: >-
@@ -49,4 +49,3 @@ table:
       AutoNet picks among PCANet and PatchNet kernels by leave-one-out inside its training
       images. It sees all three colour channels.
     best: The published figures are the best of each column in the paper's Table V.
-    levels: AutoNet ran without its histograms of brightness and colour.

@@ -1,5 +1,6 @@
 # @package _global_
 defaults:
+  - /protocol/rivals
   - /dataset@dataset: orl
   - /dataset@table.columns.orl.dataset: orl
   - /dataset@table.columns.yaleb.dataset: yaleb
@@ -24,8 +25,6 @@ table:
     cifar10: {label: "CIFAR-10, 10,000", split: {kind: subset, train: 10000}}
   rows:
     pixels: {label: "Pixels, 1-NN", transformer: {name: pixels}, classifier: {name: nearest}}
-    hog: {label: "HOG, SVM", transformer: {name: hog}}
-    lbp: {label: "LBP, SVM", transformer: {name: lbp}}
     pcanet: {label: "PCANet, SVM", network: {name: pcanet}}
     hybridnet: {label: "HybridNet, SVM", network: {name: hybridnet}}
     odmtcnet-2: {label: "ODMTCNet, SVM", views: {name: lbp}, network: {name: odmtcnet}}
@@ -33,12 +32,17 @@ table:
       label: PatchNet (ours)
       transformer: {name: patchnet}
       classifier: {name: kernel-ridge, alpha: null}
-    auto: {label: AutoNet (ours), classifier: {name: auto, levels: false}}
+    auto: {label: AutoNet (ours), classifier: {name: auto}}
     cnn: {label: Small CNN, classifier: {name: cnn}}
     probe:
       label: MobileNetV3, linear probe
-      outside_data: true
-      classifier: {name: probe}
+      classifier: {name: probe, side: 224}
+      by_column: # the files as they are
+        orl: &whole {dataset: {size: null}}
+        yaleb: *whole
+        eth80: *whole
+        kth_tips: *whole
+        caltech101: {dataset: {size: 224}}
   notes:
     settings: >-
       Each row has one setting for all data sets. Images are 64×64 pixels, and CIFAR-10's 32×32.
@@ -57,4 +61,3 @@ table:
       The recipes of PatchNet and AutoNet were first tried with test accuracy on ORL, KTH-TIPS,
       Caltech-101 and CIFAR-10 in view, and other settings were fixed on training splits of all six
       sets. So none of them is an independent check.
-    levels: AutoNet ran without its histograms of brightness and colour.

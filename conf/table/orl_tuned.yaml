@@ -39,7 +39,7 @@ table:
       label: AutoNet (ours)
       published: *best
       views: {name: plain}
-      classifier: {name: auto, levels: false}
+      classifier: {name: auto}
   notes:
     blocks: null
     classifier: >-
@@ -49,4 +49,3 @@ table:
       AutoNet picks among PCANet and PatchNet kernels by leave-one-out inside its training
       images. Its recipes were first tried with ORL's test accuracy in view.
     best: The published figures are the best of each column in the paper's Table I.
-    levels: AutoNet ran without its histograms of brightness and colour.

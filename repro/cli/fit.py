@@ -10,7 +10,13 @@ from repro.cli.overrides import key_of
 from repro.cli.terminal import say
 from repro.experiment.schema import Parts
 from repro.support import resources
-from repro.support.components import Settings, defaults_of, is_estimator, uses_outside_data
+from repro.support.components import (
+    Settings,
+    defaults_of,
+    is_estimator,
+    own_reading,
+    uses_outside_data,
+)
 from repro.support.errors import InputError, require_integer
 from repro.support.escaping import to_csv
 from repro.support.files import is_stream, write_text
@@ -34,7 +40,6 @@ def main(arguments: list[str]) -> None:
     typed = list(map(key_of, arguments))
     _refuse_idle(settings, typed)
     from repro.data.loading import read_dataset
-    from repro.features.backbone import USUAL_SIDE
     from repro.model import file
     from repro.model.model import KINDS, Model, check_storable
     from repro.model.own_parts import as_stored
@@ -43,9 +48,7 @@ def main(arguments: list[str]) -> None:
     check_storable(as_stored(parts))
     inputs = [config.path_of(settings["dataset"], "path")]
     output = Output.of(settings, "model", inputs)
-    dataset, dirs = settings["dataset"], config.dirs_of(settings)
-    if dataset.get("own") and uses_outside_data(parts):
-        dataset = {"longest_side": USUAL_SIDE} | dataset
+    dataset, dirs = own_reading(parts | {"dataset": settings["dataset"]}), config.dirs_of(settings)
     with resources.limited(config.limits_of(settings)), dirs.caching():
         data = read_dataset(dataset, dirs)
         train, test = _rows(data, settings)

@@ -84,8 +84,9 @@ def resize(images: np.ndarray, shape: Size) -> np.ndarray:
     dtype = np.uint8 if images.dtype == np.uint8 else np.float32
     out = empty_stack((len(images), *shape, *images.shape[3:]), dtype, images.nbytes)
     for image, resized in zip(images, out, strict=True):
-        for channel in np.ndindex(image.shape[2:]):
-            plane = Image.fromarray(image[..., *channel].astype(dtype))
+        is_rgb = dtype == np.uint8 and image.shape[2:] == (3,)  # which Pillow takes at once
+        for channel in [()] if is_rgb else np.ndindex(image.shape[2:]):
+            plane = Image.fromarray(image[..., *channel].astype(dtype, copy=False))
             resized[..., *channel] = plane.resize(shape[::-1], Image.Resampling.BICUBIC)
     return out
 

@@ -36,7 +36,7 @@ class KernelAverage(Estimator):
     members : list of dict
         Each has the ``size`` that images are brought to, as [height, width]; a ``network`` that
         needs no labels; its ``kernel``, "rbf" or "linear"; and whether that is ``invariant`` to
-        mirroring.
+        the turns and flips that the network describes.
     random_state : int
     balanced : bool
         Whether every class counts alike, whatever its size.
@@ -58,16 +58,17 @@ class KernelAverage(Estimator):
     def check(self, shape: Shape) -> None:
         self.sources, self._slots = sources_of(self.members, shape[2], self.random_state)
         for member, (number, _) in zip(self.members, self._slots, strict=True):
-            if member.invariant and self.sources[number].network.n_variants() != 2:
+            if member.invariant and self.sources[number].network.n_variants() == 1:
                 raise InputError(
-                    "invariant=true needs features of both: use PatchNet's mirror=true"
+                    "invariant=true needs variants: use PatchNet's mirror=true or turns=true"
                 )
 
     def memory(self, task: Task) -> Needs:
         held = sum(source.held_bytes(task.n_train) for source in self.sources)
         return fitting_needs(held, self.sources, len(self.members), task)
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, fitted: list[Source] | None = None) -> Self:
+        """The members' sources may come `fitted` to these images."""
         images = as_images(X)
         self.check(images.shape[1:])
         self.classes_, labels = np.unique(as_labels(y, len(images)), return_inverse=True)
@@ -76,8 +77,9 @@ class KernelAverage(Estimator):
             return self._mean(lambda n, section: self.sources[n].among(section, rows, columns))
 
         with serial_blas():
-            for source in progress(self.sources, "fitting the networks"):
-                source.fit(images)
+            self.sources = fitted or [
+                source.fit(images) for source in progress(self.sources, "fitting the networks")
+            ]
             choices = labels, held_out_together(images, labels, groups), fit.PENALTIES, HEADS
             regression = fit.fit_regression(kernel_of, *choices, balanced=self.balanced)
         self.solution_, self.held_out_ = regression.solution, regression.held_out
@@ -156,7 +158,7 @@ def _batch_size(n_train: int) -> int:
 
 def _working_bytes(sources: list[Source], n_members: int, n_train: int, n_test: int) -> float:
     batch = min(n_test, _batch_size(n_train))
-    kernels = (8 * n_members + 16) * batch * n_train
+    kernels = (12 * n_members + 40) * batch * n_train
     return kernels + max(source.working_bytes(n_train, batch) for source in sources)
 
 

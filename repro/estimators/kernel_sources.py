@@ -35,6 +35,10 @@ class Source(Stateful):
         """Of new images with the training images, for each section."""
         raise NotImplementedError
 
+    def only(self, sections: list[int]) -> Self:
+        """As if it had been fitted for these alone."""
+        return self
+
     def forget_images(self) -> None:
         """Keep only pooled features of the training images."""
 
@@ -65,27 +69,42 @@ class FeatureSource(Source):
     normalisers_: list[Normaliser]
 
     def fit(self, images: np.ndarray) -> Self:
-        images, mirrored = self._resized(images), self.network.n_variants() == 2
-        self.network.fit(images)
-        self.train_ = self._sections(images)
-        self.normalisers_ = [Normaliser.fit(features, mirrored) for features in self.train_]
+        images, variants = self._resized(images), self.network.n_variants() or 1
+        if len(images) <= IMAGES_AT_ONCE:
+            self.train_ = self._apart(self.network.fit_features(images))
+        else:
+            self.network.fit(images)
+            self.train_ = self._sections(images)
+        self.normalisers_ = [Normaliser.fit(features, variants) for features in self.train_]
         for normaliser, features in zip(self.normalisers_, self.train_, strict=True):
             normaliser(features, overwrite=True)
         return self
 
-    def _sections(self, images: np.ndarray) -> list[np.ndarray]:
-        n, variants, ends = len(images), self.network.n_variants() or 1, []
+    def only(self, sections: list[int]) -> Self:
+        if not isinstance(self.network, PatchNet) or len(sections) == self.n_sections:
+            return self
+        part = type(self)(self.network.with_grids(sections), self.shape, len(sections))
+        part.train_ = [self.train_[number] for number in sections]
+        part.normalisers_ = [self.normalisers_[number] for number in sections]
+        return part
+
+    def _apart(self, features: Any) -> list[np.ndarray]:
+        """Each section's, with its variants side by side."""
+        features = features.toarray() if sparse.issparse(features) else features
+        n, ends = len(features), []
         if self.n_sections > 1 and isinstance(self.network, PatchNet):
             ends = np.cumsum([grid.scaler.width for grid in self.network.grids_])[:-1].tolist()
+        sections = np.split(features.reshape(n, self.network.n_variants() or 1, -1), ends, axis=2)
+        return [np.array(own, np.float32).reshape(n, -1) for own in sections]
+
+    def _sections(self, images: np.ndarray) -> list[np.ndarray]:
         outs: list[np.ndarray] = []
-        for part in slices(n, IMAGES_AT_ONCE):
-            features = self.network.features(images[part])
-            features = features.toarray() if sparse.issparse(features) else features
-            sections = np.split(features.reshape(len(features), variants, -1), ends, axis=2)
-            outs = outs or [np.empty((n, *own.shape[1:]), np.float32) for own in sections]
+        for part in slices(len(images), IMAGES_AT_ONCE):
+            sections = self._apart(self.network.features(images[part]))
+            outs = outs or [np.empty((len(images), own.shape[1]), np.float32) for own in sections]
             for out, own in zip(outs, sections, strict=True):
                 out[part] = own
-        return [out.reshape(n, -1) for out in outs]
+        return outs
 
     def among(self, section: int, rows: Rows, columns: Rows) -> Cosines:
         train = self.train_[section]

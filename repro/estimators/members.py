@@ -21,7 +21,7 @@ class Member:
     size: tuple[int, ...]  # height and width
     network: Settings  # with every default spelt out
     kernel: str = "rbf"
-    invariant: bool = False  # to mirroring, for a network that also describes the mirror image
+    invariant: bool = False  # to the turns and flips that the network describes
 
     @classmethod
     def of(cls, settings: Any) -> Self:
@@ -47,15 +47,18 @@ class Member:
         return vars(self) | {"size": list(self.size)}
 
     @property
-    def grid(self) -> int:
-        """PatchNet's one grid; 0 for any other network."""
-        grid = self.network["grid"] if self.network["name"] == "patchnet" else 0
-        return grid if isinstance(grid, int) else 0
+    def cells(self) -> tuple[int, str] | None:
+        """PatchNet's one grid and its pooling; None for any other network."""
+        if self.network["name"] != "patchnet":
+            return None
+        grid, pooling = self.network["grid"], self.network["pooling"]
+        return (grid, pooling) if isinstance(grid, int) and isinstance(pooling, str) else None
 
     @property
     def filters_key(self) -> str:
         """Equal for members whose features come from one pass over the images."""
-        return digest([self.size, self.network | ({"grid": None} if self.grid else {})])
+        shared = {"grid": None, "pooling": None} if self.cells else {}
+        return digest([self.size, self.network | shared])
 
 
 def sources_of(
@@ -64,15 +67,16 @@ def sources_of(
     """Unfitted sources, and where each member's cosines are."""
     keys = [member.filters_key for member in members]
     sources: list[Source] = []
-    slots: dict[tuple[str, int], Slot] = {}
+    slots: dict[tuple[str, Any], Slot] = {}
     for key in dict.fromkeys(keys):
         alike = [member for member, own in zip(members, keys, strict=True) if own == key]
-        first, grids = alike[0], sorted({member.grid for member in alike})
-        slots |= {(key, grid): (len(sources), section) for section, grid in enumerate(grids)}
-        shape, settings = (*first.size, channels), first.network
-        network = build_network(
-            settings | {"grid": grids} if first.grid else settings, shape, random_state
-        )
+        shape, settings = (*alike[0].size, channels), alike[0].network
+        sections = sorted({member.cells for member in alike if member.cells})
+        if sections:
+            grids, poolings = map(list, zip(*sections, strict=True))
+            settings = settings | {"grid": grids, "pooling": poolings}
+        slots |= {(key, cells): (len(sources), n) for n, cells in enumerate(sections or [None])}
+        network = build_network(settings, shape, random_state)
         kind = GramSource if network.has_direct_gram(shape) else FeatureSource
-        sources.append(kind(network, shape, len(grids)))
-    return sources, [slots[key, member.grid] for key, member in zip(keys, members, strict=True)]
+        sources.append(kind(network, shape, len(sections) or 1))
+    return sources, [slots[key, member.cells] for key, member in zip(keys, members, strict=True)]

@@ -144,11 +144,16 @@ class Pipeline(Estimator):
 class LinearProbe(Pipeline):
     """A rival with outside data: linear ridge regression on a network trained on ImageNet.
 
-    The penalty is chosen by leave-one-out. The arguments are those of `Backbone`.
+    The penalty is chosen by leave-one-out. The first arguments are those of `Backbone`.
     """
 
     def __init__(
-        self, backbone: str = MOBILENET, weights: str | None = None, side: int = SIDE
+        self,
+        backbone: str = MOBILENET,
+        weights: str | None = None,
+        side: int = SIDE,
+        balanced: bool = False,
     ) -> None:
         network = {"name": "backbone", "backbone": backbone, "weights": weights, "side": side}
-        super().__init__(network, {"name": "kernel-ridge", "kernel": "linear", "alpha": None})
+        head = {"name": "kernel-ridge", "kernel": "linear", "alpha": None}
+        super().__init__(network, head, balanced=balanced)

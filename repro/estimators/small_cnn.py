@@ -4,21 +4,31 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import log_softmax
 
+from repro.data.folds import stratified_folds
 from repro.data.images import resize
 from repro.estimators.base import Estimator, Needs, Task
 from repro.features.backbone import TORCH_BYTES
-from repro.support.errors import require_extra, require_integer, require_positive
+from repro.features.symmetries import N_MOVES
+from repro.support.accuracy import class_weights
+from repro.support.errors import require_extra, require_integer, require_positive, unknown
 from repro.support.names import EXTRAS
 from repro.support.validation import as_images
+
+FLIPS = {"none": 1, "mirror": 2, "turns": N_MOVES}  # the variants of an image that it trains on
+TRIAL_SHARE = 0.1  # of the budget, for trying each of those
+# Variants pay late in training, so in a short trial they need only come this near the least loss.
+MOST_LAG = 1.02
 
 
 @dataclass
 class SmallCNN(Estimator):
     """Reads the images themselves, resized to `side` and each standardised.
 
-    It trains for `epochs`, but on at most `most_images` in all. The defaults give it roughly the
-    time that AutoNet takes on the leaderboard, without making the result depend on a clock.
+    It trains for `epochs`, but on at most `most_images` in all, so no clock has a say. `flips` is
+    "none", "mirror" or "turns"; "auto" spends part of that budget on trying each on a held-out
+    fifth of the images. If `balanced`, every class is drawn as often.
     """
 
     side: int = 32
@@ -26,12 +36,16 @@ class SmallCNN(Estimator):
     most_images: int = 50_000
     learning_rate: float = 0.003
     random_state: int = 0
+    flips: str = "none"
+    balanced: bool = False
 
     def __post_init__(self) -> None:
         require_integer("classifier.side", self.side, 8)
         require_integer("classifier.epochs", self.epochs, 1)
         require_integer("classifier.most_images", self.most_images, 1)
         require_positive("classifier.learning_rate", self.learning_rate)
+        if self.flips not in [*FLIPS, "auto"]:
+            raise unknown("classifier.flips", self.flips, [*FLIPS, "auto"])
         require_extra(*EXTRAS["classifier", "cnn"])
 
     def memory(self, task: Task) -> Needs:
@@ -45,13 +59,33 @@ class SmallCNN(Estimator):
         return images / np.where(deviations > 0, deviations, 1)
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        self.classes_, labels = np.unique(y, return_inverse=True)
+        images, flips = self._prepared(X), self.flips
+        seen = min(self.epochs * len(labels), self.most_images)
+        if flips == "auto":
+            trial = round(TRIAL_SHARE * seen)
+            flips, seen = self._best_flips(images, labels, groups, trial), seen - len(FLIPS) * trial
+            self.choices_ = {"flips": flips}
+        self.network_ = self._trained(images, labels, seen, flips)
+        return self
+
+    def _trained(self, images: np.ndarray, labels: np.ndarray, seen: int, flips: str) -> Any:
         from repro.estimators.torch_cnn import TrainedCNN
 
-        self.classes_, labels = np.unique(y, return_inverse=True)
-        seen = min(self.epochs * len(labels), self.most_images)
-        settings = seen, self.learning_rate, self.random_state
-        self.network_ = TrainedCNN(self._prepared(X), labels, *settings)
-        return self
+        weights = class_weights(labels) if self.balanced else None
+        settings = seen, self.learning_rate, self.random_state, FLIPS[flips], weights
+        return TrainedCNN(images, labels, *settings)
+
+    def _best_flips(self, images: np.ndarray, labels: np.ndarray, groups: Any, seen: int) -> str:
+        rest, held = next(iter(stratified_folds(labels, self.random_state, groups)))
+        if not (held := held & np.isin(labels, labels[rest])).any():
+            return "none"
+        weights, losses = class_weights(labels[held]) if self.balanced else None, {}
+        for flips in FLIPS:
+            scores = self._trained(images[rest], labels[rest], seen, flips).scores(images[held])
+            own = log_softmax(scores, axis=1)[np.arange(len(scores)), labels[held]]
+            losses[flips] = -np.average(own, weights=weights)
+        return [flips for flips in FLIPS if losses[flips] <= MOST_LAG * min(losses.values())][-1]
 
     def scores(self, X: Any) -> np.ndarray:
         return self.network_.scores(self._prepared(X))

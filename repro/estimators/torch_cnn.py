@@ -8,11 +8,12 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from repro.features.symmetries import moved
 from repro.support import resources
 
 BATCH = 32
 WIDTHS = (32, 64, 128)
-LARGEST_SHIFT = 2  # pixels
+WIDE_SIDE, FIRST_WIDTH = 64, 16  # from this side on, a narrow stage comes first
 
 
 def _tensor(images: np.ndarray) -> Any:
@@ -20,12 +21,22 @@ def _tensor(images: np.ndarray) -> Any:
 
 
 class TrainedCNN:
-    """Three stages of convolution, batch norm and max-pooling, then one linear layer."""
+    """Stages of convolution, batch norm and max-pooling, then one linear layer."""
 
     def __init__(
-        self, images: np.ndarray, labels: np.ndarray, seen: int, rate: float, seed: int
+        self,
+        images: np.ndarray,
+        labels: np.ndarray,
+        seen: int,
+        rate: float,
+        seed: int,
+        variants: int,
+        weights: np.ndarray | None,
     ) -> None:
-        """Train until `seen` images have passed: AdamW on one cycle, with random shifts."""
+        """Train until `seen` images have passed: AdamW on one cycle, with random shifts.
+
+        Each is one of its first `variants` turns and flips, and is drawn by the `weights`.
+        """
         torch.set_num_threads(resources.current().threads)
         rng, (n, h, w, channels) = np.random.default_rng(seed), images.shape
         with torch.random.fork_rng(devices=[]):
@@ -34,10 +45,16 @@ class TrainedCNN:
         steps = max(4, seen // BATCH)
         optimiser = torch.optim.AdamW(self.model.parameters(), weight_decay=0.05, fused=True)
         schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps)
-        order = np.concatenate([rng.permutation(n) for _ in range(ceil(steps * BATCH / n))])
+        epochs = (
+            rng.permutation(n) if weights is None else rng.choice(n, n, p=weights)
+            for _ in range(ceil(steps * BATCH / n))
+        )
+        order, shift = np.concatenate(list(epochs)), max(2, h // 16)
         for batch in order[: steps * BATCH].reshape(steps, BATCH):
-            top, left = rng.integers(2 * LARGEST_SHIFT + 1, size=2)
-            padded = functional.pad(_tensor(images[batch]), (LARGEST_SHIFT,) * 4, "replicate")
+            top, left = rng.integers(2 * shift + 1, size=2)
+            moves = rng.integers(variants, size=BATCH) if variants > 1 else [0] * BATCH
+            drawn = np.concatenate([*map(moved, images[batch, None], moves)])
+            padded = functional.pad(_tensor(drawn), (shift,) * 4, "replicate")
             shifted = padded[..., top : top + h, left : left + w]
             scores = self.model(shifted.contiguous(memory_format=torch.channels_last))
             loss = functional.cross_entropy(
@@ -57,11 +74,11 @@ class TrainedCNN:
 
 
 def _layers(channels: int, h: int, w: int, n_classes: int) -> Any:
-    layers = []
-    for before, width in zip((channels, *WIDTHS), WIDTHS, strict=False):
+    layers, widths = [], (FIRST_WIDTH, *WIDTHS) if h >= WIDE_SIDE else WIDTHS
+    for before, width in zip((channels, *widths), widths, strict=False):
         convolution = nn.Conv2d(before, width, 3, padding=1, bias=False)
         layers += [convolution, nn.MaxPool2d(2), nn.BatchNorm2d(width), nn.ReLU()]
-    length = WIDTHS[-1] * (h >> len(WIDTHS)) * (w >> len(WIDTHS))
+    length = WIDTHS[-1] * (h >> len(widths)) * (w >> len(widths))
     last = nn.Linear(length, n_classes)
     nn.init.zeros_(last.weight)
     return nn.Sequential(*layers, nn.Flatten(), last).to(memory_format=torch.channels_last)

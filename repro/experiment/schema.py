@@ -50,7 +50,12 @@ class Search(Schema):
     classifiers: Annotated[dict[Any, Component], Field(min_length=1)]
 
 
+class OneCell(Parts):
+    model_config = ConfigDict(extra="forbid")
+
+
 class Row(Column):
+    by_column: Annotated[dict[Any, OneCell], keys_like("COLUMN")] = {}
     transformer: Component = {}
     search: Annotated[Search | None, keys_like("folds")] = None
     diagnostics: Annotated[Diagnostics | None, keys_like("embed")] = None
@@ -165,7 +170,7 @@ def _check_references(table: Definition) -> None:
         raise InputError(f"table.{empty} is empty: give the table at least one")
     rows, columns = list(map(str, table.rows)), list(map(str, table.columns))
     for name, row in table.rows.items():
-        named = map(str, [*row.published, *row.columns, *row.suspect])
+        named = map(str, [*row.published, *row.columns, *row.suspect, *row.by_column])
         _require_among(f"column in table.rows.{name}", named, columns)
     for claim in table.claims.values():
         _require_among("row under a claim's 'better'", [claim.better], rows)

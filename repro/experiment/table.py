@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from repro.experiment.schema import PARTS, check_table
-from repro.support.components import Settings, is_estimator
+from repro.support.components import Settings, is_estimator, own_reading
 from repro.support.errors import InputError, unknown
 from repro.support.files import file_digest
 from repro.support.names import NO_HARM, NO_NETWORK
@@ -60,6 +60,14 @@ def _merge_networks(base: Settings | None, changes: Settings | None) -> Settings
     return merge(base, changes)
 
 
+def _for_row(row: Settings, column_id: str, column: Settings) -> Settings:
+    """A column's settings, with what the row's `by_column` changes in it."""
+    own = {str(key): parts for key, parts in (row.get("by_column") or {}).items()}.get(
+        column_id
+    ) or {}
+    return column | {part: merge(column.get(part), changes) for part, changes in own.items()}
+
+
 @dataclass(frozen=True)
 class Table:
     config: Settings  # the whole resolved configuration
@@ -76,7 +84,7 @@ class Table:
 
     def cells(self) -> list[Cell]:
         return [
-            Cell(row_id, column_id, self._settings(row, column))
+            Cell(row_id, column_id, self._settings(row, _for_row(row, column_id, column)))
             for row_id, row in self.entries("rows").items()
             for column_id, column in self.entries("columns").items()
             if column_id in map(str, row.get("columns", [column_id]))
@@ -125,6 +133,7 @@ class Table:
         is_inherited = "classifier" in row and {"network", "transformer"}.isdisjoint(row | column)
         if is_estimator(settings["classifier"]) and (is_inherited or not is_named):
             settings["network"] = NO_NETWORK  # the table's shared settings were meant for others
+        settings["dataset"] = own_reading(settings)
         if not settings["test"] or settings["test"].get("name") == NO_HARM:
             del settings["test"]
         if "search" in row:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import psutil
 
-from repro.support.resources import GB, cpu_clock
+from repro.support.resources import GB, charging, cpu_clock
 
 SAMPLING_SECONDS = 0.02
 
@@ -35,12 +35,14 @@ def measuring() -> Iterator[Usage]:
         while not ended.wait(SAMPLING_SECONDS):
             sample()
 
-    watcher, start = threading.Thread(target=watch, daemon=True), cpu_clock()
+    watcher = threading.Thread(target=watch, daemon=True)
     watcher.start()
     try:
-        yield usage
+        with charging():
+            start = cpu_clock()
+            yield usage
+            usage.cpu_seconds = cpu_clock() - start
     finally:
         ended.set()
         watcher.join()
     sample()
-    usage.cpu_seconds = cpu_clock() - start

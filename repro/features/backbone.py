@@ -1,25 +1,21 @@
 """A frozen network that was trained on other data, as features."""
 
 import os
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from repro.data.arrays import read_array
-from repro.data.dataset import image_digests
 from repro.data.sources import DataDirs
 from repro.features.base import Network
 from repro.support.errors import InputError, require_extra, require_integer
-from repro.support.files import atomic, digest
-from repro.support.fingerprint import fingerprint
-from repro.support.names import EXTRAS, NOT_IN_THE_FEATURES
+from repro.support.names import EXTRAS
 from repro.support.state import Arrays, Shape
+from repro.views.cache import FeatureCache
 
 TORCH_BYTES = 0.6e9
 WIDEST_FEATURES = 4096
 MOBILENET, SIDE = "mobilenetv3_large_100.ra_in1k", 128
-DINOV2, USUAL_SIDE = "vit_small_patch14_dinov2.lvd142m", 224
+DINOV2 = "vit_small_patch14_dinov2.lvd142m"
 
 
 class Backbone(Network):
@@ -39,7 +35,7 @@ class Backbone(Network):
     """
 
     storable, stored = True, ("digest", "extent")
-    cache_: Path | None = None
+    cache_: FeatureCache | None = None
 
     def __init__(
         self, backbone: str = MOBILENET, weights: str | None = None, side: int = SIDE
@@ -79,9 +75,8 @@ class Backbone(Network):
         self.extent_ = np.array(
             [0, 255] if images.dtype == np.uint8 else [images.min(), images.max()], float
         )
-        code = fingerprint("repro.views.backbone", without=NOT_IN_THE_FEATURES)
-        key = digest([self.backbone, self.digest_, self.side, images.shape[1:], code])
-        self.cache_ = DataDirs.of("", os.environ.get("REPRO_CACHE")).cache_dir / "deep" / key[:32]
+        cache_dir = DataDirs.of("", os.environ.get("REPRO_CACHE")).cache_dir
+        self.cache_ = FeatureCache(cache_dir, [self.backbone, self.digest_, self.side])
 
     def restore(self, arrays: Arrays, shape: Shape) -> None:
         super().restore(arrays, shape)
@@ -100,16 +95,4 @@ class Backbone(Network):
             )
         if self.cache_ is None:
             return self.model_.features(images)
-        files = [self.cache_ / f"{number:016x}.npy" for number in image_digests(images)]
-        out, missing = np.empty((len(images), self.model_.width), np.float32), []
-        for row, file in enumerate(files):
-            try:
-                out[row] = read_array(file)
-            except (FileNotFoundError, ValueError):
-                missing.append(row)
-        if missing:
-            out[missing] = self.model_.features(images[missing])
-        for row in missing:
-            with atomic(files[row]) as stream:
-                np.save(stream, out[row])
-        return out
+        return self.cache_.features(images, self.model_.features)

@@ -114,6 +114,10 @@ class Network(Stateful, TransformerMixin, BaseEstimator):
         self.pixel_scale_ = PixelScale.of(images)
         return self
 
+    def fit_features(self, images: np.ndarray) -> Any:
+        """`fit` without labels, and the `features` of the same images."""
+        return self.fit(images).features(images)
+
     def _remember(self, shape: Shape) -> None:
         self.image_shape_, self.n_features_in_ = shape, shape[0]  # scikit-learn counts axis 1
 

@@ -42,7 +42,7 @@ DEFAULTS: dict[str, dict[str, Any]] = {
         "odmtcnet": _TWO_VIEWS | {"learner": "dca", "pooling": "entropy"},
         "patchnet": _PATCHES
         | {"n_filters": 256, "grid": 4, "mirror": False, "cell_components": 256, "threshold": 0.5}
-        | {"symmetric": False, "map_components": 96},
+        | {"symmetric": False, "map_components": 96, "turns": False, "pooling": "mean"},
         "kmeans": _PATCHES | {"n_filters": 1600, "grid": 2},
         "hog": {"cells": 8, "orientations": 9},
         "lbp": {"radii": [1, 2], "grids": [1, 2, 4]},
@@ -57,7 +57,7 @@ DEFAULTS: dict[str, dict[str, Any]] = {
         "auto": {"effort": "normal", "levels": False, "pretrained": False},
         "class-mean": {"alpha": 0.01, "mirrored": False},
         "kernel-ridge": {"kernel": "rbf", "alpha": 0.01, "head": "ridge", "mirrored": False}
-        | {"invariant": True, "centre": None},
+        | {"invariant": True, "centre": None, "turned": False},
     },
 }
 AUTONET_FILTERS = {"quick": 64, "normal": 128, "thorough": 384}

@@ -10,12 +10,14 @@ from pkgutil import resolve_name
 from typing import Any
 
 from repro.support.errors import InputError, unknown
-from repro.support.names import ESTIMATORS, NAMED
+from repro.support.names import BACKBONE_SIDE, ESTIMATORS, NAMED
 
 Settings = dict[str, Any]
 REQUIRED = inspect.Parameter.empty
 # What `build` offers to a component. The trial or the data decides these.
 CONTEXT = ("random_state", "rng", "token_length", "cache_dir", "balanced", "join_copies")
+AUTONET_SIDE = 160
+MOST_PIXELS = 2**29  # of a set that is read larger than usual, unasked
 
 
 def search_working_folder() -> None:
@@ -47,6 +49,15 @@ def named_in(settings: Settings) -> Iterator[tuple[str, str]]:
 
 def uses_outside_data(settings: Settings) -> bool:
     return not {("network", "backbone"), ("classifier", "probe")}.isdisjoint(named_in(settings))
+
+
+def own_reading(settings: Settings) -> Settings:
+    """The `dataset` of a cell or a model. Users' images are read as large as it can use them."""
+    dataset, is_auto = settings["dataset"], ("classifier", "auto") in named_in(settings)
+    side = BACKBONE_SIDE if uses_outside_data(settings) else AUTONET_SIDE if is_auto else None
+    if not (side and dataset.get("own")) or dataset.get("size") or dataset.get("longest_side"):
+        return dict(dataset)
+    return {"most_pixels": MOST_PIXELS, **dataset, "longest_side": side}
 
 
 def targets(settings: Settings) -> Iterator[str]:

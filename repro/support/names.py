@@ -65,6 +65,7 @@ NAMED = {
         "fused-nearest": "repro.heads.attention.fused_nearest:FusedNearest",
         "auto": "repro.estimators.autonet.classifier:AutoNet",
         "kernel-average": "repro.estimators.kernel_average:KernelAverage",
+        "best-kernel": "repro.estimators.best_kernel:BestKernel",
         "cnn": "repro.estimators.small_cnn:SmallCNN",
         "probe": "repro.estimators.pipeline:LinearProbe",
     },
@@ -74,6 +75,7 @@ ESTIMATORS = tuple(
     name for name, home in NAMED["classifier"].items() if home.startswith("repro.estimators.")
 )
 NO_NETWORK = {"name": "images"}  # what settings say for the network of such a classifier
+BACKBONE_SIDE = 224  # what most pretrained networks were trained on
 NO_HARM = "none"  # the name of a `test` that leaves the images as they are
 # What a component needs beyond the default install: its title, the extra, and a module of that.
 EXTRAS = {

@@ -78,10 +78,37 @@ def beside_others(cancelled: threading.Event) -> Iterator[None]:
         _neighbour.reset(token)
 
 
+@dataclass
+class _Charges:
+    seconds: float = 0.0
+    paid: set[Any] = field(default_factory=set)
+
+
+_charges: ContextVar[_Charges | None] = ContextVar("charges", default=None)
+
+
+@contextmanager
+def charging() -> Iterator[None]:
+    """Within this, `cpu_clock` also counts the work that a cache has saved."""
+    token = _charges.set(_Charges())
+    try:
+        yield
+    finally:
+        _charges.reset(token)
+
+
+def charge_once(work: Any, seconds: float) -> None:
+    """Count the seconds that `work` once took, as a run with an empty cache would spend them."""
+    if (charges := _charges.get()) and work not in charges.paid:
+        charges.paid.add(work)
+        charges.seconds += seconds
+
+
 def cpu_clock() -> float:
     """Processor seconds, of all the threads that do the present work."""
-    own = _neighbour.get()
-    return time.thread_time() + sum(own.helpers_seconds) if own else time.process_time()
+    own, charges = _neighbour.get(), _charges.get()
+    spent = time.thread_time() + sum(own.helpers_seconds) if own else time.process_time()
+    return spent + (charges.seconds if charges else 0)
 
 
 def _usable_cores() -> int:

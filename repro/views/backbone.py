@@ -1,6 +1,6 @@
 """Pretrained timm models. This module is imported only when one is needed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
@@ -11,14 +11,13 @@ import timm
 import torch
 from PIL import Image
 from torch import nn
-from tqdm import tqdm
 
 from repro.data.images import open_image
 from repro.support import resources
 from repro.support.errors import InputError, UnavailableError, unknown
 
 BATCH = {"cpu": 8, "cuda": 64}
-POOLED_PIXELS = 2**19  # of a batch
+POOLED_PIXELS = 2**18  # of a batch
 
 
 class TappedModel:
@@ -33,7 +32,7 @@ class TappedModel:
         )
         self.prepare = timm.data.create_transform(**timm.data.resolve_model_data_config(self.model))
         self.tapped: dict[int, Any] = {}
-        self.batch_size = 0
+        self.batch_size = BATCH.get(self.device.type, 8)
         modules = dict(self.model.named_modules())
         for view, layer in enumerate(layers):
             if layer not in modules:
@@ -63,18 +62,15 @@ class TappedModel:
 
     def features(self, images: np.ndarray) -> np.ndarray:
         """float32 (n, length, 2) from uint8 images or their paths."""
-        torch.set_num_threads(resources.current().threads)
         torch.backends.cudnn.allow_tf32 = False  # so that a GPU agrees with a CPU
-        batches = []
-        for part in resources.slices(len(images), BATCH.get(self.device.type, 8)):
-            batch = torch.stack([self.prepare(_picture(image)) for image in images[part]])
-            self.batch_size = len(batch)
-            with torch.inference_mode():
-                self.model(batch.to(self.device, memory_format=torch.channels_last))
-            if self.tapped[0].shape != self.tapped[1].shape:
-                raise InputError("the two views.layers differ in width: choose two of the same")
-            batches.append(np.stack([self.tapped[0], self.tapped[1]], axis=2))
-        return np.concatenate(batches)
+        return _in_batches(self._forward, images, self.batch_size)
+
+    def _forward(self, images: np.ndarray) -> np.ndarray:
+        batch = torch.stack([self.prepare(_picture(image)) for image in images])
+        self.model(batch.to(self.device, memory_format=torch.channels_last))
+        if self.tapped[0].shape != self.tapped[1].shape:
+            raise InputError("the two views.layers differ in width: choose two of the same")
+        return np.stack([self.tapped[0], self.tapped[1]], axis=2)
 
 
 class PooledModel:
@@ -94,11 +90,7 @@ class PooledModel:
         self.width = self.features(np.zeros((1, side, side, 1), np.uint8)).shape[1]
 
     def features(self, images: np.ndarray) -> np.ndarray:
-        torch.set_num_threads(resources.current().threads)
-        parts = resources.slices(len(images), POOLED_PIXELS // self.side**2)
-        with torch.inference_mode():
-            bar = tqdm(parts, "deep features", leave=False, delay=2, disable=None)
-            return np.vstack([self._forward(images[part]) for part in bar])
+        return _in_batches(self._forward, images, max(1, POOLED_PIXELS // self.side**2))
 
     def _forward(self, images: np.ndarray) -> np.ndarray:
         pixels = torch.tensor(images, dtype=torch.float32).permute(0, 3, 1, 2)
@@ -109,6 +101,14 @@ class PooledModel:
         if maps.ndim == 3 and (first := getattr(self.model, "num_prefix_tokens", 0)):
             return torch.cat([maps[:, 0], maps[:, first:].mean(dim=1)], dim=1).numpy()
         return self.model.forward_head(maps).numpy()
+
+
+def _in_batches(forward: Callable[[np.ndarray], Any], images: np.ndarray, size: int) -> np.ndarray:
+    """The last is filled up: torch rounds by a batch's size, and features must not depend on it."""
+    torch.set_num_threads(resources.current().threads)
+    rows = np.arange(-(-len(images) // size) * size).clip(max=len(images) - 1).reshape(-1, size)
+    with torch.inference_mode():
+        return np.concatenate([forward(images[batch]) for batch in rows])[: len(images)]
 
 
 def _digest(model: Any) -> str:

@@ -1,4 +1,4 @@
-"""Two layers of a pretrained network as two views. Batches are cached, so a run resumes."""
+"""Two layers of a pretrained network as two views. They are cached, so a run resumes."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -9,20 +9,15 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from repro.data.arrays import read_array
-from repro.data.dataset import Dataset
 from repro.support.errors import (
     InputError,
     require_extra,
     require_integer,
     require_integers,
 )
-from repro.support.files import atomic, digest, file_digest
-from repro.support.fingerprint import fingerprint
-from repro.support.names import NOT_IN_THE_FEATURES
+from repro.support.files import file_digest
 from repro.support.resources import require_memory, slices
-
-IMAGES_A_FILE = 256
+from repro.views.cache import IMAGES_AT_ONCE, FeatureCache
 
 
 def deep(
@@ -59,19 +54,13 @@ def deep(
         return _as_maps(images, shape, order)
     what = f"holding the deep features of {len(images):,} images"
     require_memory(images.nbytes + 8 * len(images) * prod(sides), what, "use fewer images")
-    code = fingerprint("repro.views.backbone", without=NOT_IN_THE_FEATURES)
-    model = [backbone, list(layers), weights and file_digest(Path(weights)), code]
+    stored = FeatureCache(
+        cache_dir, [backbone, list(layers), weights and file_digest(Path(weights))]
+    )
     out = np.empty((len(images), *shape, 2), np.float32)
-    for part in tqdm(slices(len(images), IMAGES_A_FILE), "deep features", delay=2, disable=None):
-        content = Dataset(images[part], np.empty(0), ()).fingerprint
-        path = cache_dir / "deep" / f"{digest([model, content])[:32]}.npy"
-        try:
-            features = read_array(path)
-        except (FileNotFoundError, InputError):
-            features = network().features(images[part])
-            with atomic(path) as file:
-                np.save(file, features)
-        out[part] = _as_maps(features, shape, order)
+    for part in tqdm(slices(len(images), IMAGES_AT_ONCE), "deep views", delay=2, disable=None):
+        features = stored.features(images[part], lambda lacking: network().features(lacking))
+        out[part] = _as_maps(features.reshape(len(features), -1, 2), shape, order)
     return out
 
 

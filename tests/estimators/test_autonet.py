@@ -24,7 +24,7 @@ IMAGES, LABELS = (DIGITS.images * 15).astype(np.uint8), DIGITS.target
 
 @pytest.fixture(autouse=True)
 def few_filters(monkeypatch):
-    monkeypatch.setitem(EFFORTS, "normal", replace(EFFORTS["normal"], n_filters=16))
+    monkeypatch.setitem(EFFORTS, "normal", replace(EFFORTS["normal"], n_filters=(16, 32)))
 
 
 def assert_same_arrays(first, second):
@@ -226,7 +226,7 @@ def test_a_saved_model_does_not_follow_todays_constants(repro, monkeypatch):
     np.savez("d.npz", images=IMAGES[:40], labels=LABELS[:40])
     repro("fit", "dataset.path=d.npz", "model=m", "network=auto")
     expected = load_model("m").predict_proba(IMAGES[40:60])
-    monkeypatch.setitem(EFFORTS, "normal", replace(EFFORTS["normal"], n_filters=96))
+    monkeypatch.setitem(EFFORTS, "normal", replace(EFFORTS["normal"], n_filters=(96, 96)))
     monkeypatch.setattr("repro.features.patchnet.network.GAUSSIAN_REACH", 1)
     np.testing.assert_array_equal(load_model("m").predict_proba(IMAGES[40:60]), expected)
     assert "kernel-average" in repro("inspect", "model=m")

@@ -61,7 +61,7 @@ def test_a_symmetric_bank_gives_the_mirror_images_features_in_one_pass(n_filters
     ("settings", "message"),
     [
         ({"n_filters": (4, 4, 4)}, "more than 2 layer"),
-        ({"n_filters": (4, 5), "symmetric": True}, "in pairs"),
+        ({"n_filters": (4, 5), "symmetric": True}, "sets of 2"),
         ({"n_filters": (4, 4), "grid": 4}, "from 1 to 3"),
     ],
 )

@@ -43,16 +43,15 @@ def test_extraction_resumes_from_its_cache(monkeypatch):
     from repro.views.backbone import TappedModel
 
     random_weights(SMALL["backbone"])
-    monkeypatch.setattr(deep_view, "IMAGES_A_FILE", 2)
     images, _ = textures(2, 3, (20, 20, 3))
     first = deep_view.deep(images, Path("cache"), **SMALL, weights="weights.pth")
-    next(Path("cache/deep").iterdir()).write_bytes(b"cut")
+    next(Path("cache/deep").rglob("*.npy")).write_bytes(b"cut")
     computed, features = [], TappedModel.features
     monkeypatch.setattr(
         TappedModel, "features", lambda s, x: computed.append(len(x)) or features(s, x)
     )
     again = deep_view.deep(images, Path("cache"), **SMALL, weights="weights.pth")
-    assert computed == [2]
+    assert computed == [1]
     assert np.array_equal(first, again)
 
 
@@ -88,7 +87,7 @@ def test_an_edit_to_the_backbone_makes_cached_features_stale(monkeypatch):
     random_weights(SMALL["backbone"])
     images = textures(2, 1, (20, 20, 3))[0]
     for code in "one", "one", "two":
-        monkeypatch.setattr(deep_view, "fingerprint", lambda *_, code=code, **__: code)
+        monkeypatch.setattr("repro.views.cache.fingerprint", lambda *_, code=code, **__: code)
         deep_view.deep(images, Path("cache"), **SMALL, weights="weights.pth")
     assert len(list(Path("cache/deep").iterdir())) == 2
 

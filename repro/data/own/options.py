@@ -13,6 +13,7 @@ KEYS = ("image_key", "label_key", "group_key", "split_key")
 FOR_FOLDERS = ("labels", "label_pattern")
 FOR_IMAGE_FILES = (*FOR_FOLDERS, "image_dir", "page", "channels", "skip_unreadable")
 FOR_ARRAYS = ("stored_shape", "pixel_order")
+USUAL_SIDE = 64
 KEPT_IN_MODEL = ("pixel_range", "page", "channels", *FOR_ARRAYS)
 
 
@@ -65,7 +66,8 @@ class Options(Schema):
         Annotated[str, AfterValidator(_one_group)] | None,
         use("a regular expression with one group, in brackets"),
     ] = None
-    longest_side: Annotated[Count, Field(ge=16), use("a whole number of 16 or more")] = 64
+    longest_side: Annotated[Count, Field(ge=16), use("a whole number of 16 or more")] = USUAL_SIDE
+    most_pixels: Annotated[Count | None, use("a whole number")] = None
     image_key: Key = None
     label_key: Key = None
     group_key: Key = None

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from math import isqrt
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from PIL import Image
 from repro.data.decoding import BadImageError, Picture, Size, opened
 from repro.data.images import describe_bad, empty_stack, resize, with_progress
 from repro.data.own.manifest import Manifest
-from repro.data.own.options import KEPT_IN_MODEL, Options
+from repro.data.own.options import KEPT_IN_MODEL, USUAL_SIDE, Options
 from repro.data.own.words import TEST, abbreviate_list
 from repro.data.pixel_range import (
     PixelRange,
@@ -38,7 +39,7 @@ REMARKS = {
 }
 
 
-def default_shape(shapes: Sequence[Sequence[int]], longest: int = 64) -> Size:
+def default_shape(shapes: Sequence[Sequence[int]], longest: int = USUAL_SIDE) -> Size:
     """The median shape, scaled if need be to bring its sides between 16 and `longest` pixels."""
     sides = np.median(shapes, axis=0)
     scale = min(max(1, SHORTEST_SIDE / sides.min()), longest / sides.max())
@@ -70,9 +71,7 @@ class PixelReader:
                 self.pixel_range = fitted_range(extents, stack.dtype.kind == "f")
             elif not self.pixel_range and stack.dtype != np.uint8:
                 self.pixel_range = stray_range(stack if sets_scale.all() else stack[sets_scale])
-            images = self.of_array(
-                manifest, shape or default_shape(self.stored_shapes, self.options.longest_side)
-            )
+            images = self.of_array(manifest, shape or self._default_shape(len(manifest.frame)))
         else:
             mode = self._survey(manifest, sets_scale)
             if not self.stored_shapes:
@@ -80,10 +79,16 @@ class PixelReader:
             manifest, images = self.of_files(
                 manifest,
                 mode,
-                shape or default_shape(self.stored_shapes, self.options.longest_side),
+                shape or self._default_shape(len(manifest.frame)),
             )
         self.check()
         return manifest, without_colour(images, stack)
+
+    def _default_shape(self, n: int) -> Size:
+        longest = self.options.longest_side
+        if most := self.options.most_pixels:
+            longest = min(longest, max(USUAL_SIDE, isqrt(most // n)))
+        return default_shape(self.stored_shapes, longest)
 
     def _survey(self, manifest: Manifest, sets_scale: np.ndarray) -> str:
         """Finds the shapes and the scale, and returns the mode that loses nothing."""

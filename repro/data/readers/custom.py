@@ -12,7 +12,7 @@ from repro.data.dataset import Dataset
 from repro.data.decoding import Size
 from repro.data.own.notes import notes_on
 from repro.data.own.options import Options
-from repro.data.own.pixels import PixelReader
+from repro.data.own.pixels import PixelReader, default_shape
 from repro.data.own.samples import with_samples
 from repro.data.own.source import open_manifest
 from repro.data.own.words import TEST, TRAIN, abbreviate_list
@@ -24,6 +24,10 @@ def read(folder: Path, shape: Size | None, **settings: Any) -> Dataset:
     reader = PixelReader(options := Options.of(settings))
     with open_manifest(folder, options) as listed:
         manifest, images = reader.whole_set(listed, shape)
+        # Rows of several sizes must find the same copies, or their splits would differ.
+        compared, usual = images, default_shape(reader.stored_shapes)
+        if options.join_copies and not shape and max(images.shape[1:3]) > max(usual):
+            compared = PixelReader(options).whole_set(listed, usual)[1]
     parts, groups = manifest.column("split"), manifest.column("group")
     data = Dataset.named(
         images,
@@ -41,7 +45,8 @@ def read(folder: Path, shape: Size | None, **settings: Any) -> Dataset:
         )
         remedy = "use fewer images, or set dataset.join_copies=false"
         require_memory(held + search_bytes(len(images)), "looking for copies", remedy)
-    data = with_samples(data, groups, options.join_copies)
+    data = with_samples(replace(data, images=compared), groups, options.join_copies)
+    data = replace(data, images=images)
     if data.parts is not None:
         untrained = np.setdiff1d(data.labels, data.labels[data.parts == TRAIN])
         if len(untrained):

@@ -1,4 +1,7 @@
-"""Six small sets from industry, medicine, remote sensing and handwriting."""
+"""Six small sets from industry, medicine, remote sensing and handwriting.
+
+Their rare classes matter most, so each class counts alike.
+"""
 
 from pathlib import Path
 
@@ -45,7 +48,7 @@ def elpv(folder: Path, shape: Size | None) -> Dataset:
     table = first_match(folder, r"labels\.csv") or folder
     lines = pd.read_csv(table, sep=r"\s+", names=["path", "probability", "type"])
     images = read_images([table.parent / path for path in lines.path], "L", shape)
-    return Dataset.named(images, lines.probability.map("{:.2f}".format))
+    return Dataset.named(images, lines.probability.map("{:.2f}".format), balanced=True)
 
 
 def magnetic_tiles(folder: Path, shape: Size | None) -> Dataset:
@@ -57,7 +60,7 @@ def magnetic_tiles(folder: Path, shape: Size | None) -> Dataset:
     files = matches(folder, r"MT_(\w+)/Imgs/exp\d_num_(\d+)\.jpg")
     frames, defects, paths = zip(*sorted((int(m[2]), m[1], p) for p, m in files), strict=True)
     tiles = np.cumsum(np.diff(frames, prepend=frames[0]) > LONGEST_PAUSE)
-    return Dataset.named(read_images(paths, "L", shape), defects, groups=tiles)
+    return Dataset.named(read_images(paths, "L", shape), defects, groups=tiles, balanced=True)
 
 
 def breastmnist(folder: Path) -> Dataset:
@@ -67,4 +70,4 @@ def breastmnist(folder: Path) -> Dataset:
     images, labels = ([arrays[name] for name in own] for own in (names[::2], names[1::2]))
     findings = np.array(["malignant", "normal or benign"])[np.concatenate(labels).ravel()]
     parts = np.repeat(list(BREAST_PARTS.values()), list(map(len, images)))
-    return Dataset.named(np.concatenate(images), findings, parts=parts)
+    return Dataset.named(np.concatenate(images), findings, parts=parts, balanced=True)

@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from itertools import product
 from math import sqrt
+from typing import NamedTuple
 
 from repro.estimators.members import Member
-from repro.features.backbone import USUAL_SIDE
+from repro.features.patchnet.network import PatchNet
 from repro.heads.ridge.fit import MOST_EXACT
 from repro.heads.ridge.similarity import KERNELS
 from repro.support.components import Settings, resolved
+from repro.support.names import BACKBONE_SIDE
 from repro.support.state import Shape
 
 SMALLEST_SIDE = 24  # smaller images are enlarged, or a patch would cover most of one
@@ -17,24 +19,37 @@ LEVELS_SIDE = 32
 COLOUR_SHRINK = 0.75  # PatchNet's cost grows with the channels, so it sees colour images smaller
 PCANET: Settings = {"name": "pcanet", "patch_size": 5, "n_filters": [8, 8], "pooling": "entropy"}
 # PatchNet's usual floor of 10 erases what is in shadow, as on Yale B.
-PATCHNET: Settings = {"name": "patchnet", "mirror": True, "variance_floor": 0.1}
+PATCHNET: Settings = {"name": "patchnet", "variance_floor": 0.1, "mirror": True, "symmetric": True}
+# What may lie any way up has little layout, so these are the cells of every turned network.
+TURNED_CELLS = (1, "mean"), (2, "mean"), (1, "max")
+
+
+class Rung(NamedTuple):
+    """A PatchNet on images of this side: upright on these `grids`, or else turned."""
+
+    side: int
+    grids: tuple[int, ...] = ()
+    layers: int = 2
 
 
 @dataclass(frozen=True)
 class Effort:
-    n_filters: int
-    grids: dict[int, tuple[int, ...]]  # PatchNet's, by image side
+    n_filters: tuple[int, int]
+    rungs: tuple[Rung, ...]  # by rising side
     blocks: tuple[tuple[int, int, float], ...]  # PCANet's image side, blocks a side, and overlap
     search_images: int
     most_members: int  # kernels averaged
 
 
+SMALL_RUNGS = Rung(32, (1, 2, 3)), Rung(48), Rung(64, (1, 2, 4, 6)), Rung(96)
 EFFORTS = {
-    "quick": Effort(64, {43: (2, 4)}, ((32, 4, 0.0),), 500, 2),
-    "normal": Effort(128, {32: (2, 4), 64: (1, 2, 4, 6)}, ((48, 3, 0.5), (64, 8, 0.0)), 1000, 3),
+    "quick": Effort((64, 128), (Rung(43, (2, 4)), Rung(43)), ((32, 4, 0.0),), 500, 2),
+    "normal": Effort(
+        (128, 256), (*SMALL_RUNGS, Rung(160, layers=1)), ((48, 3, 0.5), (64, 8, 0.0)), 1000, 3
+    ),
     "thorough": Effort(
-        384,
-        {32: (2, 4), 64: (1, 2, 4, 6), 128: (1, 2, 4)},
+        (256, 512),
+        (*SMALL_RUNGS, Rung(128, (1, 2, 4, 6)), Rung(160)),
         ((48, 3, 0.5), (64, 4, 0.5), (64, 8, 0.0)),
         2500,
         4,
@@ -50,35 +65,45 @@ def candidates(
     On large sets, PCANet would need the whole Gram matrix, and a linear kernel that wins on the
     searched part would lose on the whole. Both are left out there.
     """
-    large, found = n_images > MOST_EXACT, []
+    large, networks = n_images > MOST_EXACT, list[tuple[tuple[int, int], Settings]]()
     if backbone:
-        network = resolved(
-            "network", {"name": "backbone", "backbone": backbone, "side": USUAL_SIDE}
-        )
-        found += [
-            Member(tuple(min(side, USUAL_SIDE) for side in shape[:2]), network, k) for k in KERNELS
-        ]
+        size = min(shape[0], BACKBONE_SIDE), min(shape[1], BACKBONE_SIDE)
+        networks.append((size, {"name": "backbone", "backbone": backbone, "side": BACKBONE_SIDE}))
     for side, blocks, overlap in () if large else effort.blocks:
-        h, w = _scaled(shape, side)
+        h, w = scaled(shape, side)
         block_size = min(h, w, max(4, round(sqrt(h * w) / blocks)))
-        network = resolved("network", PCANET | {"block_size": block_size, "overlap": overlap})
-        found += [Member((h, w), network, kernel) for kernel in KERNELS]
-    for side, grids in effort.grids.items():
-        size = _scaled(shape, side * (COLOUR_SHRINK if shape[2] > 1 else 1))
-        widths = {"n_filters": effort.n_filters, "cell_components": effort.n_filters}
-        for grid, kernel, invariant in product(
-            grids, ("rbf",) if large else KERNELS, (False, True)
-        ):
-            network = resolved("network", PATCHNET | widths | {"grid": grid})
-            found.append(Member(size, network, kernel, invariant))
-    for kernel in (("rbf",) if large else KERNELS) if levels else ():
-        found.append(
-            Member(_scaled(shape, LEVELS_SIDE), resolved("network", {"name": "levels"}), kernel)
+        networks.append(((h, w), PCANET | {"block_size": block_size, "overlap": overlap}))
+    networks += _patchnets(effort, shape)
+    if levels:
+        networks.append((scaled(shape, LEVELS_SIDE), {"name": "levels"}))
+    found = [
+        Member(size, resolved("network", network), kernel, invariant)
+        for size, network in networks
+        for kernel, invariant in product(
+            ("rbf",) if large and network["name"] != "backbone" else KERNELS,
+            (False, True) if network["name"] == "patchnet" else (False,),
         )
+    ]
     return [member for number, member in enumerate(found) if member not in found[:number]]
 
 
-def _scaled(shape: Shape, side: float) -> tuple[int, int]:
+def _patchnets(effort: Effort, shape: Shape) -> list[tuple[tuple[int, int], Settings]]:
+    found: list[tuple[tuple[int, int], Settings]] = []
+    width = effort.n_filters[0]
+    for side, grids, layers in effort.rungs:
+        size = scaled(shape, side * (COLOUR_SHRINK if shape[2] > 1 else 1))
+        if layers == 1 and any(size == earlier for earlier, _ in found):
+            continue  # one layer only serves to afford a larger side
+        counts = list(effort.n_filters[:layers])
+        network = PATCHNET | {"n_filters": counts, "turns": not grids}
+        network |= {"map_components": width // 2, "cell_components": width}
+        for grid, pooling in [(grid, "mean") for grid in grids] or TURNED_CELLS:
+            if grid <= PatchNet(n_filters=counts).finest_grid(size):
+                found.append((size, network | {"grid": grid, "pooling": pooling}))
+    return found
+
+
+def scaled(shape: Shape, side: float) -> tuple[int, int]:
     """The shape with about side² pixels, or its own if that is smaller."""
     own = sqrt(shape[0] * shape[1])
     scale = max(SMALLEST_SIDE, min(side, own)) / own

@@ -12,9 +12,9 @@ from repro.data.familiarity import Familiarity
 from repro.data.folds import stratified_subsample
 from repro.estimators.autonet.candidates import EFFORTS, Effort, candidates
 from repro.estimators.autonet.estimate import estimate
-from repro.estimators.autonet.search import Search, search_needs
+from repro.estimators.autonet.search import Search, search_bytes
 from repro.estimators.autonet.summary import describe, expectation, summarise
-from repro.estimators.base import Estimator, Needs, Task, largest
+from repro.estimators.base import Estimator, Needs, Task
 from repro.estimators.kernel_average import KernelAverage, fitting_needs
 from repro.estimators.members import Member, sources_of
 from repro.features.backbone import DINOV2
@@ -36,9 +36,10 @@ from repro.support.validation import (
 class AutoNet(Estimator, ClassifierMixin, BaseEstimator):
     """A classifier of images that chooses its own settings, without backpropagation.
 
-    It tries PCANet and PatchNet at several sizes and poolings, with linear and RBF kernels, with
-    and without mirroring. The kernels of least leave-one-out log loss are averaged, and ridge
-    regression is fitted to their mean.
+    It tries PCANet and two-layer PatchNets at several sizes and poolings, with linear and RBF
+    kernels, blind to nothing, to mirroring, or to turns too. The kernels of least leave-one-out
+    log loss are averaged, and ridge regression is fitted to their mean. Give it large images: it
+    reads up to 160 pixels a side.
 
     Parameters
     ----------
@@ -49,7 +50,7 @@ class AutoNet(Estimator, ClassifierMixin, BaseEstimator):
     pretrained : bool or str, default=False
         Whether a frozen network that was trained on other data is one more candidate: DINOv2-small,
         or the timm model of this name. It needs the ``deep`` extra, and downloads its weights once.
-        Give it large images: it reads up to 224 pixels a side.
+        It reads up to 224 pixels a side.
     levels : bool, default=True
         Whether histograms of brightness and colour are among the candidates.
     balanced : bool, default=True
@@ -122,9 +123,8 @@ class AutoNet(Estimator, ClassifierMixin, BaseEstimator):
         fitting = fitting_needs(
             sum(held[-effort.most_members :]), sources, effort.most_members, task
         )
-        searched = min(n, effort.search_images)
-        fitting["the kernels"] += 8.0 * len(one_a_section) * searched**2  # kept for the estimate
-        return largest([search_needs(listed, task.shape, searched), fitting])
+        kept, working = search_bytes(listed, task.shape, min(n, effort.search_images))
+        return {"the kernels": kept + max(working, *fitting.values())}
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Choose the networks and fit them.
@@ -160,13 +160,12 @@ class AutoNet(Estimator, ClassifierMixin, BaseEstimator):
         with serial_blas():
             searched = images[part], labels[part], groups[part]
             search = Search(listed, *searched, effort.most_members, seed, balanced)
-            members = search.best()
-            settings = [member.settings() for member in members]
-            average = KernelAverage(settings, seed, balanced).fit(images, y, groups)
+            average = search.average(members := search.best(), images, y, groups)
             found = None if is_trial else estimate(search, part, average.held_out_, labels, groups)
         self._hold(average, shape)
         self.held_out_, self.pixel_scale_ = average.held_out_, PixelScale.of(images)
         self.choices_ = {"kernels": list(map(describe, members)), **average.choices_}
+        settings = [member.settings() for member in members]
         self.choices_["classifier"] = {"name": "kernel-average", "members": settings}
         if not is_trial:
             average.inverse_temperature_ *= found.confidence if found else 1

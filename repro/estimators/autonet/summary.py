@@ -22,10 +22,14 @@ def describe(member: Member) -> str:
         return f"histograms of brightness and colour, with {kernel}"
     if member.network["name"] == "backbone":
         return f"the pretrained {member.network['backbone']} (outside data) {size}, with {kernel}"
-    if not member.grid:
+    if not member.cells:
         return f"PCANet {size}, in blocks of {member.network['block_size']}, with {kernel}"
-    mirror = " that treats mirror images alike" if member.invariant else ""
-    return f"PatchNet {size}, on a {member.grid}×{member.grid} grid, with {kernel}{mirror}"
+    (grid, pooling), layers = member.cells, np.size(member.network["n_filters"])
+    cells = "the maximum over places" if pooling == "max" else f"a {grid}×{grid} grid"
+    copies = "turned and flipped images" if member.network["turns"] else "mirror images"
+    invariance = f" that treats {copies} alike" if member.invariant else ""
+    name = "PatchNet of two layers" if layers > 1 else "PatchNet"
+    return f"{name} {size}, with {cells} and {kernel}{invariance}"
 
 
 def summarise(members: Sequence[Member], choices: dict[str, Any]) -> list[str]:

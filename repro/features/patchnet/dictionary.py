@@ -27,23 +27,19 @@ def sample_patches(
     return patches / np.sqrt(patches.var(axis=1, ddof=1, keepdims=True) + variance_floor)
 
 
-def mirroring(k: int, parities: np.ndarray) -> np.ndarray:
-    """The matrix that mirrors a k×k patch, whose channels a mirror multiplies by their parities."""
-    return np.kron(np.eye(k), np.kron(np.eye(k)[::-1], np.diag(parities)))
-
-
-def moments(rows: np.ndarray, mirror: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-    """The mean and covariance; given a `mirror`, of the rows together with their mirror images."""
+def moments(rows: np.ndarray, moves: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    """The mean and covariance of the rows, together with what the matrices `moves` make of them."""
     mean, covariance = rows.mean(axis=0, dtype=float), np.atleast_2d(np.cov(rows, rowvar=False))
-    if mirror is None:
+    if moves is None:
         return mean, covariance
-    odd = (mean - mirror @ mean) / 2
-    return mean - odd, (covariance + mirror @ covariance @ mirror) / 2 + np.outer(odd, odd)
+    means = moves @ mean
+    within = sum(move @ covariance @ move.T for move in moves) / len(moves)
+    return means.mean(axis=0), within + np.cov(means, rowvar=False, bias=True)
 
 
-def zca(patches: np.ndarray, epsilon: float, mirror: np.ndarray | None = None) -> np.ndarray:
+def zca(patches: np.ndarray, epsilon: float, moves: np.ndarray | None = None) -> np.ndarray:
     """The whitening (covariance + ε)^−½ · (p − mean) as a matrix, with its offset last."""
-    mean, covariance = moments(patches, mirror)
+    mean, covariance = moments(patches, moves)
     variances, axes = linalg.eigh(covariance)
     matrix = axes / np.sqrt(np.maximum(variances, 0) + epsilon) @ axes.T
     return np.column_stack([matrix, -matrix @ mean])
@@ -54,20 +50,20 @@ def kmeans(
     count: int,
     spherical: bool,
     rng: np.random.Generator,
-    mirror: np.ndarray | None = None,
+    moves: np.ndarray | None = None,
 ) -> np.ndarray:
     """Lloyd's rounds from randomly chosen points. A centroid without points stays where it is.
 
     Spherical k-means (Coates and Ng) finds unit directions instead, and p counts as much as −p.
     scikit-learn has no such form, and its sums depend on the number of threads.
 
-    Given a `mirror`, the second half of those directions are the mirror images of the first.
+    Given the matrices `moves`, those directions are some few, under each move in turn.
     """
     points = points.astype(np.float32)
     centroids = points[rng.choice(len(points), count, replace=count > len(points))]
     if spherical:
-        centroids = _paired(
-            centroids + 1e-3 * rng.standard_normal(centroids.shape, np.float32), mirror
+        centroids = _orbits(
+            centroids + 1e-3 * rng.standard_normal(centroids.shape, np.float32), moves
         )
 
     def assign(part: slice) -> tuple[np.ndarray, np.ndarray]:
@@ -85,17 +81,17 @@ def kmeans(
             (weights, (nearest, np.arange(len(points)))), (count, len(points))
         )
         if spherical:
-            centroids = _paired(members @ points + centroids, mirror)
+            centroids = _orbits(members @ points + centroids, moves)
         else:
             sizes = members.sum(axis=1)[:, None]
             centroids = np.where(sizes > 0, members @ points / np.maximum(sizes, 1), centroids)
     return centroids
 
 
-def _paired(sums: np.ndarray, mirror: np.ndarray | None) -> np.ndarray:
-    """Unit directions. With a `mirror`, each learns from its partner's points too."""
-    if mirror is not None:
-        (first, second), flip = np.split(sums, 2), mirror.astype(np.float32)
-        first = first + second @ flip
-        sums = np.vstack([first, first @ flip])
-    return sums / np.linalg.norm(sums, axis=1, keepdims=True)
+def _orbits(sums: np.ndarray, moves: np.ndarray | None) -> np.ndarray:
+    """Unit directions. With `moves`, each learns from its moved copies' points too."""
+    if moves is not None:
+        moves = moves.astype(np.float32)
+        first = (sums.reshape(len(moves), -1, sums.shape[1]) @ moves).sum(axis=0)
+        sums = np.vstack([first @ move.T for move in moves])
+    return sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(min=1e-12)

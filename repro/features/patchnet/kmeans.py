@@ -38,11 +38,13 @@ class KMeansTriangle(PatchNet):
     mirror: bool = fixed(False)
     cell_components: int | None = fixed(None)
     threshold: float = fixed(0.0)
+    turns: bool = fixed(False)
     symmetric: bool = fixed(False)
+    pooling: str = fixed("mean")
     map_components: int = fixed(1)
 
     def _learn(
-        self, whitened: np.ndarray, whitening: np.ndarray, floor: float, mirror: Any, rng: Generator
+        self, whitened: np.ndarray, whitening: np.ndarray, floor: float, moves: Any, rng: Generator
     ) -> PatchLayer:
         centroids = kmeans(whitened, self.counts[0], False, rng)
         filters = centroids.reshape(self.counts[0], self.patch_size, self.patch_size, -1)

@@ -1,10 +1,12 @@
 """PatchNet's layer and its pooling grids, as data."""
 
 from dataclasses import dataclass
+from math import isqrt
 
 import numpy as np
 
 from repro.features.patchnet.cell_scaler import CellScaler
+from repro.features.symmetries import moved, undone
 from repro.kernels.cell_pooling import Grid
 from repro.kernels.patches import pooled_responses
 
@@ -36,13 +38,25 @@ def by_grid(sums: np.ndarray, grids: list[Grid]) -> list[np.ndarray]:
 
 @dataclass(frozen=True)
 class CellGrid:
-    """A cell weighs a patch by the product of its row's weight and its column's."""
+    """A place weighs a patch by the product of its row's weight and its column's.
 
-    down: np.ndarray  # (cells a side, rows of patches)
+    Each place is a cell, unless a cell is the maximum over `span` × `span` of them.
+    """
+
+    down: np.ndarray  # (places a side, rows of patches)
     across: np.ndarray
     scaler: CellScaler
+    span: int | None = None
 
-    def mirrored(self, cells: np.ndarray) -> np.ndarray:
-        """The mirror images' cells, where the second half of the bank mirrors the first."""
-        apart = cells.reshape(len(cells), len(self.down), len(self.across), 2, 2, -1)
-        return apart[:, :, ::-1, :, ::-1].reshape(cells.shape)
+
+def maxima(places: np.ndarray, span: int) -> np.ndarray:
+    """(n, cells, channels), from a square of places."""
+    n, side = len(places), isqrt(places.shape[1]) // span
+    return places.reshape(n, side, span, side, span, -1).max(axis=(2, 4)).reshape(n, side**2, -1)
+
+
+def moved_cells(cells: np.ndarray, move: int, copies: int) -> np.ndarray:
+    """The cells of the turned or flipped images, under a bank of so many moved `copies`."""
+    side = isqrt(cells.shape[1])
+    apart = cells.reshape(len(cells), side, side, 2, copies, -1)
+    return moved(apart, move)[..., undone(move, copies), :].reshape(cells.shape)

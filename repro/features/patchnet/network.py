@@ -1,11 +1,12 @@
 """PatchNet: one or two wide layers of whitened patch filters, with real-valued pooling."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import KW_ONLY
 from itertools import cycle
-from math import prod
+from math import prod, sqrt
 from numbers import Real
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -14,9 +15,10 @@ from repro.data.pixel_range import usual_span
 from repro.features.base import Network
 from repro.features.declaration import estimator
 from repro.features.patchnet.cell_scaler import CellScaler
-from repro.features.patchnet.dictionary import kmeans, mirroring, patch_count, sample_patches, zca
-from repro.features.patchnet.layer import CellGrid, PatchLayer
+from repro.features.patchnet.dictionary import kmeans, patch_count, sample_patches, zca
+from repro.features.patchnet.layer import CellGrid, PatchLayer, maxima, moved_cells
 from repro.features.patchnet.second_layer import MOST_PLACES, VALUES_AT_ONCE, K, SecondLayer, Sizes
+from repro.features.symmetries import N_MOVES, patch_moves
 from repro.kernels.cell_pooling import Grid
 from repro.support.errors import (
     InputError,
@@ -24,14 +26,17 @@ from repro.support.errors import (
     require_integer,
     require_integers,
     require_positive,
+    unknown,
 )
-from repro.support.resources import current, run_in_threads, slices
+from repro.support.resources import current, in_threads, run_in_threads, serial_blas, slices
 from repro.support.state import Shape
-from repro.support.validation import check_channels_last, seed_of
+from repro.support.validation import check_channels_last, check_scale, seed_of
 
 LEAST_IMAGES, MOST_IMAGES = 512, 2048  # that the features' means and axes come from
 IMAGES_AT_ONCE = 32
 MAP_STRIDE = 2.75  # pixels between the places of a second layer's maps
+PEAK_STRIDE = 6  # pixels between the places that a maximum is taken over
+POOLINGS = ("mean", "max")
 GAUSSIAN_REACH = 2.5  # deviations
 
 
@@ -41,6 +46,7 @@ class FittedPatchNet(Network):
     layer_: PatchLayer
     grids_: list[CellGrid]
     mirror_: bool
+    turns_: bool = False
     symmetric_: bool = False
     second_: list[SecondLayer] = ()  # type: ignore[assignment]  # one, or none
 
@@ -65,10 +71,15 @@ class PatchNet(FittedPatchNet):
         One count a layer. Time grows in proportion, and accuracy slowly.
     grid : int or sequence of int, default=4
         Cells a side: 4 suits objects, 1 or 2 textures. Several grids are joined.
+    pooling : {"mean", "max"} or sequence of them, default="mean"
+        One value, or one a grid. "max" takes the largest of a cell's local means, six pixels apart.
     mirror : bool, default=False
         Append the features of the mirror image, for ``KernelRidge(mirrored=True)``.
     symmetric : bool, default=False
         Learn filters in pairs of mirror images, so that `mirror` needs no second pass.
+    turns : bool, default=False
+        Give the features of all eight turns and flips, for ``KernelRidge(turned=True)``. Filters
+        then come in eights, and one pass serves.
     map_components : int, default=96
         The channels that a second layer reads.
     cell_components : int or None, default=256
@@ -103,14 +114,16 @@ class PatchNet(FittedPatchNet):
 
     signs, most_layers = 2, 2
     storable = True
-    stored = ("layer", "grids", "mirror", "symmetric", "second")
+    stored = ("layer", "grids", "mirror", "turns", "symmetric", "second")
 
     patch_size: int = 6
     n_filters: int | Sequence[int] = 256
     grid: int | Sequence[int] = 4
     _: KW_ONLY
+    pooling: str | Sequence[str] = "mean"
     mirror: bool = False
     symmetric: bool = False
+    turns: bool = False
     map_components: int = 96
     cell_components: int | None = 256
     threshold: float = 0.5
@@ -121,6 +134,12 @@ class PatchNet(FittedPatchNet):
     @property
     def grids(self) -> tuple[int, ...]:
         return tuple(np.atleast_1d(self.grid).tolist())
+
+    @property
+    def poolings(self) -> list[str]:
+        """One a grid."""
+        given = np.atleast_1d(self.pooling).tolist()
+        return given * len(self.grids) if len(given) == 1 else given
 
     @property
     def counts(self) -> tuple[int, ...]:
@@ -135,6 +154,10 @@ class PatchNet(FittedPatchNet):
         second = max(1, round(h / MAP_STRIDE) - K + 1), max(1, round(w / MAP_STRIDE) - K + 1)
         return [(h, w), second][: len(self.counts)]
 
+    def finest_grid(self, shape: Shape) -> int:
+        """The most cells a side that images of this shape allow."""
+        return min(self._patches(shape)[-1])
+
     @property
     def cell_length(self) -> int:
         channels = self.signs * self.counts[-1]
@@ -144,7 +167,7 @@ class PatchNet(FittedPatchNet):
         return True
 
     def n_variants(self) -> int:
-        return 2 if self.mirror else 1
+        return _count(self.mirror, self.turns)
 
     def n_features(self, shape: Shape) -> int:
         return self.n_variants() * sum(side**2 for side in self.grids) * self.cell_length
@@ -157,15 +180,22 @@ class PatchNet(FittedPatchNet):
             raise InputError(
                 f"n_filters={self.n_filters} lists more than {self.most_layers} layer(s)"
             )
-        if self.symmetric and any(count % 2 for count in self.counts):
+        if any(count % (copies := _count(self.symmetric, self.turns)) for count in self.counts):
             raise InputError(
-                f"n_filters={self.n_filters} is odd, but symmetric filters come in pairs"
+                f"n_filters={self.n_filters} is no multiple of {copies}, but symmetric filters "
+                f"come in sets of {copies}"
             )
         require_integer("map_components", self.map_components, 1)
         if not self.grids:
             raise InputError("grid is empty: give the cells a side, as in 4 or [1,2,4]")
         for side in self.grids:
-            require_integer("grid", side, 1, min(self._patches(shape)[-1]))
+            require_integer("grid", side, 1, self.finest_grid(shape))
+        if strange := [name for name in self.poolings if name not in POOLINGS]:
+            raise unknown("pooling", strange[0], POOLINGS)
+        if len(self.poolings) != len(self.grids):
+            raise InputError(
+                f"pooling={self.pooling} is not allowed: give one value, or one a grid"
+            )
         if self.cell_components is not None:
             require_integer("cell_components", self.cell_components, 1)
         require_positive("variance_floor", self.variance_floor)
@@ -184,15 +214,32 @@ class PatchNet(FittedPatchNet):
             bank = 16 * patch_count(count) * K * K * int(self.map_components) + 2**15 * count
             clustering = max(clustering, pca + bank + self._map_bytes(shape))
         pca = 32 * (self.signs * self.counts[-1]) ** 2 if self.cell_components else 0
-        sampled = min(n, self._image_count()) * (self._pooled_bytes() + 8 * prod(shape))
-        return max(clustering, sampled + pca + self._map_bytes(shape))
+        cells = self._pooled_bytes() * (N_MOVES if self.turns else 1)
+        sampled = min(n, self._image_count()) * (cells + 8 * prod(shape))
+        return max(clustering, sampled + pca + self._tile_bytes(shape))
 
     def feature_bytes(self, shape: Shape, n: int) -> float:
-        working = 4 * IMAGES_AT_ONCE * self._pooled_bytes() + self._map_bytes(shape)
-        return 4 * n * self.n_features(shape) + working
+        return 4 * n * self.n_features(shape) + self._tile_bytes(shape)
 
     def _pooled_bytes(self) -> int:
         return 8 * sum(side**2 for side in self.grids) * self.signs * self.counts[-1]
+
+    def _tile_bytes(self, shape: Shape) -> int:
+        """Of the images that the threads have in hand."""
+        spans = zip(self.grids, self._spans(shape), strict=True)
+        places = sum((side * span) ** 2 for side, span in spans if span)
+        pooled = max(4, 2 * self.n_variants()) * self._pooled_bytes()
+        fine = 16 * places * self.counts[-1] * current().threads
+        return IMAGES_AT_ONCE * (pooled + fine) + self._map_bytes(shape)
+
+    def _spans(self, shape: Shape) -> list[int | None]:
+        """For each grid that takes maxima, the places along a cell's side."""
+        places = sqrt(prod(self._patches(shape)[0])) / PEAK_STRIDE
+        most = self.finest_grid(shape)
+        return [
+            min(max(2, round(places / side)), most // side) if pooling == "max" else None
+            for side, pooling in zip(self.grids, self.poolings, strict=True)
+        ]
 
     def _map_bytes(self, shape: Shape) -> int:
         """Of the threads' tiles in a second layer."""
@@ -201,53 +248,103 @@ class PatchNet(FittedPatchNet):
         values = prod(side + 1 for side in self._patches(shape)[1]) * 2 * max(self.counts)
         return 16 * max(VALUES_AT_ONCE, values) * current().threads
 
+    def fit_features(self, images: np.ndarray) -> np.ndarray:
+        """The images that the scalers learn from are filtered only once."""
+        self.check(images.shape[1:])
+        check_scale(images)
+        with serial_blas():
+            known, cells = self._fit_on_sample(images)
+            self._remember(images.shape[1:])
+            out, others = (
+                self._encode(images[known], cells),
+                np.setdiff1d(range(len(images)), known),
+            )
+            return np.vstack([out, self._encode(images[others])])[np.argsort([*known, *others])]
+
     def _fit(self, images: np.ndarray, y: Any) -> None:
+        self._fit_on_sample(images)
+
+    def _fit_on_sample(self, images: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+        """Returns the rows that the scalers learned from, and their cells."""
         rng, sizes = (
             np.random.default_rng(seed_of(self.random_state)),
             self._patches(images.shape[1:]),
         )
-        self.mirror_, self.symmetric_ = bool(self.mirror), bool(self.symmetric)
+        self.mirror_, self.turns_ = bool(self.mirror), bool(self.turns)
+        self.symmetric_ = bool(self.symmetric or self.turns)
         self.layer_, self.second_ = self._first_layer(images, rng), []
         for count in self.counts[1:]:
             places = self._weights((sizes[1][0] + K - 1, sizes[1][1] + K - 1), sizes[0])
             widths = Sizes(int(self.map_components), count)
-            self.second_ = [
-                SecondLayer.fit(self.layer_, images, places, widths, self.symmetric_, rng)
-            ]
-        weights = [self._weights((side, side), sizes[-1]) for side in self.grids]
-        sample = images[rng.permutation(len(images))[: self._image_count()]]
+            self.second_ = [SecondLayer.fit(self.layer_, images, places, widths, self._copies, rng)]
+        spans = self._spans(images.shape[1:])
+        sides = [side * (span or 1) for side, span in zip(self.grids, spans, strict=True)]
+        weights = [self._weights((side, side), sizes[-1]) for side in sides]
+        rows = rng.permutation(len(images))[: self._image_count()]
+        tiles = slices(len(rows), IMAGES_AT_ONCE if any(spans) else len(rows))  # places are many
+        pooled = in_threads(lambda tile: self._cells(images[rows[tile]], weights, spans), tiles)
+        cells = list(map(np.concatenate, zip(*pooled, strict=True)))
         self.grids_ = [
-            CellGrid(*grid, CellScaler.fit(cells, self.cell_components))
-            for grid, cells in zip(weights, self._cells(sample, weights), strict=True)
+            CellGrid(*grid, self._scaler(own), span)
+            for grid, own, span in zip(weights, cells, spans, strict=True)
         ]
+        return rows, cells
+
+    def with_grids(self, numbers: list[int]) -> Self:
+        """This fitted network, with only some of its grids."""
+        part = copy(self)
+        part.grid = [self.grids[number] for number in numbers]
+        part.pooling = [self.poolings[number] for number in numbers]
+        part.grids_ = [self.grids_[number] for number in numbers]
+        return part
+
+    @property
+    def _copies(self) -> int:
+        """How many times each filter is in its bank, turned or flipped."""
+        return _count(self.symmetric_, self.turns_)
+
+    def _scaler(self, cells: np.ndarray) -> CellScaler:
+        moves = range(N_MOVES if self.turns_ else 1)
+        every = np.concatenate(
+            [moved_cells(cells, move, len(moves)) if move else cells for move in moves]
+        )
+        return CellScaler.fit(every, self.cell_components)
 
     def _first_layer(self, images: np.ndarray, rng: Generator) -> PatchLayer:
         span, k = 255 if images.dtype == np.uint8 else usual_span(images), int(self.patch_size)
         floor = self.variance_floor * (span / 255 or 1) ** 2
-        mirror = mirroring(k, np.ones(images.shape[3])) if self.symmetric else None
+        unmixed = np.tile(np.eye(images.shape[3]), (self._copies, 1, 1))
+        moves = patch_moves(k, unmixed) if self.symmetric_ else None
         patches = sample_patches(images, k, patch_count(self.counts[0]), floor, rng)
-        whitening = zca(patches, self.whitening_floor, mirror)
+        whitening = zca(patches, self.whitening_floor, moves)
         whitened = patches @ whitening[:, :-1].T + whitening[:, -1]
-        return self._learn(whitened, whitening, floor, mirror, rng)
+        return self._learn(whitened, whitening, floor, moves, rng)
 
     def _image_count(self) -> int:
         return min(MOST_IMAGES, max(LEAST_IMAGES, 4 * self.counts[-1]))
 
     def _learn(
-        self, whitened: np.ndarray, whitening: np.ndarray, floor: float, mirror: Any, rng: Generator
+        self, whitened: np.ndarray, whitening: np.ndarray, floor: float, moves: Any, rng: Generator
     ) -> PatchLayer:
-        folded = kmeans(whitened, self.counts[0], True, rng, mirror) @ whitening
+        folded = kmeans(whitened, self.counts[0], True, rng, moves) @ whitening
         filters = folded[:, :-1].reshape(len(folded), self.patch_size, self.patch_size, -1)
         return PatchLayer(filters, folded[:, -1], floor, float(self.threshold))
 
     def _weights(self, cells: tuple[int, int], patches: tuple[int, int]) -> Grid:
         return self._cell_weights(cells[0], patches[0]), self._cell_weights(cells[1], patches[1])
 
-    def _cells(self, images: np.ndarray, weights: list[Grid]) -> list[np.ndarray]:
+    def _cells(
+        self, images: np.ndarray, weights: list[Grid], spans: list[int | None]
+    ) -> list[np.ndarray]:
         """For each grid, (n, cells, channels)."""
         if self.second_:
-            return list(map(self._compress, self.second_[0].pooled(self.layer_, images, weights)))
-        return list(map(self._compress, self.layer_.pooled(images, weights)))
+            places = self.second_[0].pooled(self.layer_, images, weights)
+        else:
+            places = self.layer_.pooled(images, weights)
+        return [
+            self._compress(maxima(own, span) if span else own)
+            for own, span in zip(places, spans, strict=True)
+        ]
 
     @staticmethod
     def _cell_weights(side: int, patches: int) -> np.ndarray:
@@ -264,17 +361,22 @@ class PatchNet(FittedPatchNet):
         return np.empty((n, width), np.float32)
 
     def _features(self, images: np.ndarray) -> np.ndarray:
-        """Ordered by variant, grid, cell and component."""
+        return self._encode(images)
+
+    def _encode(self, images: np.ndarray, known: Sequence[np.ndarray] = ()) -> np.ndarray:
+        """Ordered by variant, grid, cell and component. The images' cells may be `known`."""
         weights = [(grid.down, grid.across) for grid in self.grids_]
-        width = (2 if self.mirror_ else 1) * sum(grid.scaler.width for grid in self.grids_)
+        spans, variants = [grid.span for grid in self.grids_], _count(self.mirror_, self.turns_)
+        width = variants * sum(grid.scaler.width for grid in self.grids_)
         out = self._allocate(len(images), width)
 
         def encode(tile: slice) -> None:
-            cells = self._cells(images[tile], weights)
-            if self.mirror_ and self.symmetric_:
-                cells += list(map(CellGrid.mirrored, self.grids_, cells))
+            cells = own = [c[tile] for c in known] or self._cells(images[tile], weights, spans)
+            if self.symmetric_:
+                moves = range(1, variants)
+                cells = own + [moved_cells(c, move, self._copies) for move in moves for c in own]
             elif self.mirror_:
-                cells += self._cells(images[tile, :, ::-1], weights)
+                cells = own + self._cells(images[tile, :, ::-1], weights, spans)
             scaled = [grid.scaler(own) for grid, own in zip(cycle(self.grids_), cells)]
             out[tile, :width] = np.hstack(scaled)
 
@@ -285,3 +387,8 @@ class PatchNet(FittedPatchNet):
     def filters_(self) -> list[np.ndarray]:
         layers: list[PatchLayer | SecondLayer] = [self.layer_, *self.second_]
         return [np.moveaxis(layer.filters, 3, 1) for layer in layers]
+
+
+def _count(mirror: bool, turns: bool) -> int:
+    """Of the turns and flips in use."""
+    return N_MOVES if turns else 2 if mirror else 1

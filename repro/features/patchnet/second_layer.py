@@ -9,8 +9,9 @@ from numpy.random import Generator
 from scipy import linalg
 
 from repro.features.patchnet.cell_scaler import ridged
-from repro.features.patchnet.dictionary import kmeans, mirroring, moments, patch_count
+from repro.features.patchnet.dictionary import LEAST_PATCHES, kmeans, moments, patch_count
 from repro.features.patchnet.layer import PatchLayer, by_grid
+from repro.features.symmetries import patch_moves, undone
 from repro.kernels.cell_pooling import Grid, pool_responses
 from repro.support.resources import in_threads, slices
 
@@ -41,16 +42,16 @@ class SecondLayer:
         images: np.ndarray,
         grid: Grid,
         sizes: Sizes,
-        symmetric: bool,
+        copies: int,
         rng: Generator,
     ) -> Self:
-        """If `symmetric`, the first bank's halves are mirror images, and so will this one's be."""
+        """The first bank is so many `copies`, turned and flipped, and so will this one be."""
         places, none = len(grid[0]) * len(grid[1]), np.empty(0, np.float32)
-        count = patch_count(sizes.n_filters // 2 if symmetric else sizes.n_filters)
-        sample = images[rng.permutation(len(images))[: -(-3 * count // places)]]
+        count = patch_count(sizes.n_filters) // copies  # a patch teaches every copy of a filter
+        sample = images[rng.permutation(len(images))[: -(-3 * max(count, LEAST_PATCHES) // places)]]
         (sums,) = first.pooled(sample[: -(-MOST_PLACES // places)], [grid])
         rows = np.sqrt(sums, out=sums).reshape(-1, sums.shape[2])
-        reduction, centre, parities = _principal_channels(rows, sizes.components, symmetric)
+        reduction, centre, channel_moves = _principal_channels(rows, sizes.components, copies)
         layer = cls(*grid, reduction, centre, none, none)
         tiles = slices(len(sample), VALUES_AT_ONCE // (places * len(reduction)))
         maps = np.concatenate(
@@ -58,8 +59,8 @@ class SecondLayer:
         )
         windows = _windows(maps)
         patches = windows[tuple(rng.integers(n, size=count) for n in windows.shape[:3])]
-        mirror = mirroring(K, parities) if symmetric else None
-        filters, bias = _bank(patches.reshape(count, -1), sizes.n_filters, mirror, rng)
+        moves = patch_moves(K, channel_moves) if copies > 1 else None
+        filters, bias = _bank(patches.reshape(count, -1), sizes.n_filters, moves, rng)
         return replace(layer, filters=filters.reshape(len(filters), K, K, -1), bias=bias)
 
     def _maps(self, first: PatchLayer, images: np.ndarray) -> np.ndarray:
@@ -87,33 +88,37 @@ def _windows(maps: np.ndarray) -> np.ndarray:
     return np.moveaxis(sliding_window_view(maps, (K, K), axis=(1, 2)), 3, 5)
 
 
-def _principal_channels(rows: np.ndarray, count: int, symmetric: bool) -> tuple[np.ndarray, ...]:
+def _principal_channels(rows: np.ndarray, count: int, copies: int) -> tuple[np.ndarray, ...]:
     """An affine map to the standardised channels' leading components, each over the fourth root of
-    its variance; and whether a mirror keeps each or turns its sign."""
-    channels = rows.shape[1]
-    swap = np.eye(channels)[np.roll(np.arange(channels).reshape(2, -1), channels // 4, 1).ravel()]
-    mean, covariance = moments(rows, swap if symmetric else None)
+    its variance; and the matrices by which each turn or flip mixes them."""
+    channels = np.eye(rows.shape[1]).reshape(2, copies, -1, rows.shape[1])
+    moves = np.array([channels[:, undone(move, copies)] for move in range(copies)])
+    moves = moves.reshape(copies, rows.shape[1], -1)
+    mean, covariance = moments(rows, moves if copies > 1 else None)
     scale = ridged(covariance.diagonal()) ** -0.5
-    # A trace of the swap parts an even direction from an odd one of the same variance.
-    parting = 1e-6 * swap if symmetric else 0
+    # A trace of the mirror parts an even direction from an odd one of the same variance.
+    parting = 1e-6 * moves[1] if copies > 1 else 0
     variances, axes = linalg.eigh(covariance * np.outer(scale, scale) + parting, driver="evd")
     axes, variances = axes[:, ::-1][:, :count], variances[::-1][:count].clip(min=0)
+    mixing = np.round(axes.T @ moves @ axes, 6)
+    if count > 1 and np.linalg.norm(mixing[:, -1], axis=1).min() < 0.5:
+        # A turn makes the last component into one that was cut off.
+        axes, variances, mixing = axes[:, :-1], variances[:-1], mixing[:, :-1, :-1]
     reduction = scale[:, None] * axes / ridged(variances) ** 0.25
-    parities = np.sign(np.sum(axes * (swap @ axes), axis=0))
-    return reduction.astype(np.float32), (mean @ reduction).astype(np.float32), parities
+    return reduction.astype(np.float32), (mean @ reduction).astype(np.float32), mixing
 
 
 def _bank(
-    patches: np.ndarray, n_filters: int, mirror: np.ndarray | None, rng: Generator
+    patches: np.ndarray, n_filters: int, moves: np.ndarray | None, rng: Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Filters and bias, from patches that are whitened halfway. Responses have unit deviation."""
-    mean, covariance = moments(patches[:MOST_PLACES], mirror)
+    mean, covariance = moments(patches[:MOST_PLACES], moves)
     variances, axes = linalg.eigh(covariance, driver="evd")
     floor = FLOOR * variances.mean() or 1
     whitening = axes / (variances.clip(min=0) + floor) ** 0.25 @ axes.T
     patches -= mean
     filters = (
-        kmeans(patches @ whitening.astype(np.float32), n_filters, True, rng, mirror) @ whitening
+        kmeans(patches @ whitening.astype(np.float32), n_filters, True, rng, moves) @ whitening
     )
     filters /= np.sqrt(np.mean(np.sum(filters @ covariance * filters, axis=1))) or 1
     return filters.astype(np.float32), (-filters @ mean).astype(np.float32)

@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from repro.features.base import Network
 from repro.features.gram import PANEL, Gram
+from repro.features.symmetries import N_MOVES
 from repro.heads.base import Head
 from repro.heads.ridge import fit
 from repro.heads.ridge.blocks import BLOCK, Rows
@@ -22,6 +23,10 @@ from repro.support.state import Shape
 from repro.support.validation import as_labels, group_numbers
 
 LEAST_PENALTY = 1e-4  # below this, float32's rounding of the kernel outweighs it
+NEEDED_VARIANTS = {
+    2: "mirrored=true needs features of both: use PatchNet's mirror=true",
+    N_MOVES: "turned=true needs features of all eight turns and flips: use PatchNet's turns=true",
+}
 
 
 class KernelRidge(Head, ClassifierMixin, BaseEstimator):
@@ -43,10 +48,12 @@ class KernelRidge(Head, ClassifierMixin, BaseEstimator):
         The second half of the features describes the mirror image, as ``PatchNet(mirror=True)``
         gives it.
     invariant : bool
-        With `mirrored`, whether the kernel treats an image and its mirror image alike.
+        With `mirrored` or `turned`, whether the kernel treats an image's variants alike.
     centre : bool or None
         Whether the training mean is removed. None removes it unless the features are sparse. A
         cascade's are centred through their inner products, and so never made dense.
+    turned : bool
+        The features describe all eight turns and flips, as ``PatchNet(turns=True)`` gives them.
 
     Attributes
     ----------
@@ -71,6 +78,7 @@ class KernelRidge(Head, ClassifierMixin, BaseEstimator):
         mirrored: bool = False,
         invariant: bool = True,
         centre: bool | None = None,
+        turned: bool = False,
     ) -> None:
         self.kernel = kernel
         self.alpha = alpha
@@ -78,11 +86,16 @@ class KernelRidge(Head, ClassifierMixin, BaseEstimator):
         self.mirrored = mirrored
         self.invariant = invariant
         self.centre = centre
+        self.turned = turned
+
+    @property
+    def _variants(self) -> int:
+        return N_MOVES if self.turned else 2 if self.mirrored else 1
 
     def check(self, network: Network, shape: Shape) -> None:
         self._check_settings()
-        if self.mirrored and network.n_variants() not in (2, None):
-            raise InputError("mirrored=true needs features of both: use PatchNet's mirror=true")
+        if self._variants > 1 and network.n_variants() not in (self._variants, None):
+            raise InputError(NEEDED_VARIANTS[self._variants])
 
     def _check_settings(self) -> None:
         for setting, choices in ("kernel", KERNELS), ("head", HEADS):
@@ -110,10 +123,10 @@ class KernelRidge(Head, ClassifierMixin, BaseEstimator):
         self._check_settings()
         X = validate_data(self, X, accept_sparse="csr", dtype=[np.float32, np.float64])
         n, width = X.shape
-        if self.mirrored and width % 2:
-            raise InputError(f"{width} features have no two halves: use PatchNet's mirror=true")
+        if width % self._variants:
+            raise InputError(f"there are {width} features, but {NEEDED_VARIANTS[self._variants]}")
         centre = not sparse.issparse(X) if self.centre is None else self.centre
-        self.normaliser_ = Normaliser.fit(X, bool(self.mirrored), centre)
+        self.normaliser_ = Normaliser.fit(X, self._variants, centre)
         self.train_ = self.normaliser_(X)
         return self._solve(self.normaliser_.among(self.train_, n > fit.MOST_EXACT), n, y, groups)
 
@@ -139,7 +152,7 @@ class KernelRidge(Head, ClassifierMixin, BaseEstimator):
         self.solution_ = self.solution_.shifted(self._balancing_offsets(samples, y, groups))
 
     def _kernel(self, cosines: Cosines) -> np.ndarray:
-        return cosines.kernel(self.kernel, bool(self.mirrored and self.invariant))
+        return cosines.kernel(self.kernel, bool(self.invariant))
 
     def scoring_bytes(self, n: int) -> float:
         if hasattr(self, "centring_"):
@@ -180,7 +193,7 @@ class ClassMean(KernelRidge):
         As in `KernelRidge`.
     """
 
-    kernel, head, invariant, centre = "linear", "class-mean", True, None
+    kernel, head, invariant, centre, turned = "linear", "class-mean", True, None, False
     scores_are = "products with each class's mean direction"
 
     def __init__(self, alpha: float | None = 0.01, mirrored: bool = False) -> None:

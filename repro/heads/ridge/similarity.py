@@ -1,8 +1,11 @@
-"""Kernels on unit-length features, which can be made blind to mirroring at no extra cost.
+"""Kernels on unit-length features, which can be made blind to mirroring, or to turns as well.
 
 Mirrored features are [φ(x), φ(mirror of x)]. They are kept as the halves' sum and difference: the
 even part, which a mirror leaves alone, and the odd part, whose sign it turns. Two images then have
 the cosine even + odd, and one has the cosine even − odd with the other's mirror image.
+
+The eight turns and flips are treated likewise, by their group's Fourier transform. All eight
+cosines are then sums of eight products, which cost one and a half times the plain cosine.
 """
 
 from collections.abc import Callable
@@ -13,6 +16,7 @@ import numpy as np
 from scipy import sparse
 
 from repro.features.gram import PANEL, Gram
+from repro.features.symmetries import N_MOVES, characters
 from repro.kernels.rounded_rows import RoundedRows, Rows
 from repro.kernels.simd_bytes import HAS_BYTE_PRODUCTS
 from repro.support.resources import slices
@@ -20,31 +24,47 @@ from repro.support.resources import slices
 KERNELS = ("linear", "rbf")
 ROWS_AT_ONCE = 1024
 LEAST_ROUNDED = 1024  # features; the rounding errors of fewer would not average out
+CHARACTERS = characters()
+FOURIER = (CHARACTERS / np.linalg.norm(CHARACTERS, axis=0)).T
 
 
 @dataclass(frozen=True)
 class Cosines:
-    even: np.ndarray
-    odd: np.ndarray | None = None
+    even: np.ndarray  # the mean over an image's variants
+    odd: np.ndarray | None = None  # what the image itself adds to that
+    gain: np.ndarray | None = None  # the variants' mean of exp(what each adds), if not cosh(odd)
+
+    @classmethod
+    def of_turned(cls, a: np.ndarray, b: np.ndarray) -> Self:
+        left, right = (
+            np.split(x, x.shape[1] // N_MOVES * np.array([1, 2, 3, 4, 6]), 1) for x in (a, b)
+        )
+        pairs = [*zip(left[1:4], right[1:4], strict=True)]
+        pairs += [(own, other) for other in right[4:] for own in left[4:]]
+        products = np.empty((len(pairs), len(a), len(b)), np.float32)
+        for out, (own, other) in zip(products, pairs, strict=True):
+            np.matmul(own, other.T, out=out)
+        odd = np.tensordot(CHARACTERS[0, 1:], products, 1)
+        others = (np.exp(np.tensordot(signs, products, 1)) for signs in CHARACTERS[1:, 1:])
+        return cls(left[0] @ right[0].T, odd, sum(others, np.exp(odd)) / N_MOVES)
 
     def among(self, rows: slice | np.ndarray) -> "Cosines":
         """Of a square matrix, those between these samples."""
-        return Cosines(
-            self.even[rows][:, rows], None if self.odd is None else self.odd[rows][:, rows]
-        )
+        rest = (None if own is None else own[rows][:, rows] for own in (self.odd, self.gain))
+        return Cosines(self.even[rows][:, rows], *rest)
 
-    def kernel(self, kind: str, mirror: bool = False) -> np.ndarray:
-        """The cosine c, or exp(c − 1). With `mirror`, its mean over an image and its mirror image.
+    def kernel(self, kind: str, invariant: bool = False) -> np.ndarray:
+        """The cosine c, or exp(c − 1). If `invariant`, its mean over an image's variants.
 
-        Regression with that mean equals training on both, yet an image and its copy are one sample,
-        so they cannot fall on different sides of a fold.
+        Regression with that mean equals training on them all, yet an image and its copies are one
+        sample, so they cannot fall on different sides of a fold.
         """
-        cosines = self.even if self.odd is None or mirror else self.even + self.odd
+        cosines = self.even if self.odd is None or invariant else self.even + self.odd
         if kind == "linear":
             return cosines
         values = np.exp(cosines - 1)
-        if mirror and self.odd is not None:
-            values *= np.cosh(self.odd)
+        if invariant and self.odd is not None:
+            values *= np.cosh(self.odd) if self.gain is None else self.gain
         return values
 
 
@@ -54,16 +74,19 @@ class Normaliser:
 
     mean: np.ndarray
     mirrored: bool
+    turned: bool | None = None
 
     @classmethod
-    def fit(cls, features: Any, mirrored: bool, centre: bool = True) -> Self:
-        if not centre:
-            return cls(np.zeros(0, np.float32), mirrored)
-        mean = np.ravel(features.mean(axis=0, dtype=float)).astype(np.float32)
-        return cls(np.tile(mean.reshape(2, -1).mean(axis=0), 2) if mirrored else mean, mirrored)
+    def fit(cls, features: Any, variants: int = 1, centre: bool = True) -> Self:
+        """The features are those of 1, 2 or 8 `variants` of each image, side by side."""
+        mean = np.zeros(0, np.float32)
+        if centre:
+            mean = np.ravel(features.mean(axis=0, dtype=float)).astype(np.float32)
+            mean = np.tile(mean.reshape(variants, -1).mean(axis=0), variants)
+        return cls(mean, variants == 2, variants == N_MOVES)
 
     def __call__(self, features: Any, overwrite: bool = False) -> Any:
-        if sparse.issparse(features) and self.mean.size:
+        if sparse.issparse(features) and (self.mean.size or self.turned):
             features = features.toarray()
         if sparse.issparse(features):
             rows = sparse.csr_array(features, dtype=np.float32)
@@ -78,6 +101,8 @@ class Normaliser:
             if self.mirrored:
                 plain, flipped = _halves(rows)
                 rows = np.hstack([plain + flipped, plain - flipped])
+            elif self.turned:
+                rows = (FOURIER @ rows.reshape(len(rows), N_MOVES, -1)).reshape(rows.shape)
             lengths = np.linalg.norm(rows, axis=1, keepdims=True)
             out[part] = rows / np.where(lengths > 0, lengths, 1)
         return out
@@ -86,7 +111,7 @@ class Normaliser:
         """Between the rows of two results of this call."""
         if self.mirrored:
             return Cosines(*map(products_of, _halves(a), _halves(b)))
-        return Cosines(products_of(a, b))
+        return Cosines.of_turned(a, b) if self.turned else Cosines(products_of(a, b))
 
     def among(self, rows: Any, rounded: bool) -> Callable[[Rows, Rows], Cosines]:
         """`cosines` between parts of `rows`. If `rounded`, long ones are multiplied as bytes.
@@ -96,7 +121,7 @@ class Normaliser:
         """
         parts = _halves(rows) if self.mirrored else (rows,)
         is_long = not sparse.issparse(rows) and parts[0].shape[1] >= LEAST_ROUNDED
-        if not (rounded and is_long and HAS_BYTE_PRODUCTS):
+        if self.turned or not (rounded and is_long and HAS_BYTE_PRODUCTS):
             return lambda a, b: self.cosines(rows[a], rows[b])
         as_bytes = list(map(RoundedRows.in_place, parts))
         return lambda a, b: Cosines(*(part.products(a, b) for part in as_bytes))
