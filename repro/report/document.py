@@ -11,12 +11,13 @@ from repro.report.figures.accuracy import accuracy_plate
 from repro.report.figures.agreement import agreement_plates
 from repro.report.figures.canvas import Plate, figure_bytes, write_figure, write_side_by_side
 from repro.report.figures.confusion import confusion_plate
-from repro.report.figures.cost import cost_plates, mean_cost_plates
+from repro.report.figures.cost import cost_plates
 from repro.report.figures.diagnostics import diagnostic_plates
 from repro.report.figures.forest import forest_plates
 from repro.report.figures.mathematics import with_mathematics
 from repro.report.figures.ranks import rank_plates
 from repro.report.figures.robustness import robustness_plate
+from repro.report.figures.standings import standing_plates
 from repro.report.grid import Page
 from repro.report.layout import lay_out
 from repro.report.mathematics import formulas
@@ -27,7 +28,7 @@ from repro.results.table import Results
 from repro.support.escaping import to_csv
 from repro.support.files import write_text
 
-LEADERBOARD = "leaderboard"
+LEADERBOARDS = ("leaderboard", "field")
 FILES = ("index.html", "tables.tex", "scorecard.csv")
 
 
@@ -62,7 +63,7 @@ def write_report(
             card[f"{table.name}: {table.definition['title']}"] = scorecard.of_table(table)
     entries = [entry for own in card.values() for entry in own]
     headline = list(agreement_plates(ours))
-    headline += [p for t in results if t.name == LEADERBOARD for p in mean_cost_plates(t)]
+    headline += standing_plates([table for table in results if table.name in LEADERBOARDS])
     if is_reproduction and headline:  # the README shows it
         write_side_by_side(
             [plate.figure for plate in headline], output_dir / "figures/overview.png"
@@ -122,14 +123,21 @@ def _place_in_report(results: Results, papers: list[str]) -> tuple[Any, ...]:
     paper, name = results.definition.get("paper"), results.name
     rank = papers.index(paper) if paper in papers else len(papers)
     secondary = bool(results.definition.get("cited") or results.caveat)
-    return rank, not results.cells, secondary, name != LEADERBOARD, not name.startswith("orl"), name
+    return (
+        rank,
+        not results.cells,
+        secondary,
+        name not in LEADERBOARDS,
+        not name.startswith("orl"),
+        name,
+    )
 
 
 def _plates(results: Results) -> Iterator[Plate]:
     if results.frame[results.metric].notna().any():
         yield robustness_plate(results) or accuracy_plate(results)
         yield from rank_plates(results)
-        if results.name == LEADERBOARD or results.definition.get("cost"):
+        if results.name in LEADERBOARDS or results.definition.get("cost"):
             yield from cost_plates(results)
         yield confusion_plate(results)
         yield from diagnostic_plates(results)

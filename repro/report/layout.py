@@ -11,7 +11,7 @@ from repro.report.ranks import rank_grids
 from repro.results.claims import UNTESTED, judge, standings
 from repro.results.folder import records
 from repro.results.spectra import spectral_tests
-from repro.results.summary import summarise
+from repro.results.summary import seconds_label, summarise
 from repro.results.table import Results
 
 Record = dict[str, Any]
@@ -59,7 +59,7 @@ def _main(results: Results, shown: Collection[Place]) -> Grid:
         f"Measured {METRICS[results.metric]} in %, mean ± std (trials). "
         f"Columns: {results.definition['column_title']}."
     )
-    caption += " Seconds to fit and test: the median trial." if costs else ""
+    caption += f" {seconds_label(results)}: the median trial." if costs else ""
     legend = f"A difference is ours minus the {source} figure, in points."
     legend = legend.replace("paper", "paper's") if summary.difference.notna().any() else ""
     if (summary.verdict != "").any():

@@ -27,8 +27,9 @@ def summarise(results: Results) -> pd.DataFrame:
     """
     places = pd.MultiIndex.from_tuples(results.places(), names=PLACE)
     frame = results.frame.astype({"n_features": float})
-    # Rows that share their features share a job's `seconds`; these two count the work in full.
-    frame["seconds"] = (frame.fit_seconds + frame.test_seconds).fillna(frame.seconds)
+    # Only the first counts shared and cached work in full, but older results lack it.
+    wall_seconds = (frame.fit_seconds + frame.test_seconds).fillna(frame.seconds)
+    frame["seconds"] = frame.cpu_seconds.astype(float).fillna(wall_seconds)
     cells = frame.groupby(PLACE)
     scores = {place: s.to_numpy() for place, s in cells[results.metric] if s.count() > 1}
     summary = (
@@ -58,6 +59,12 @@ def summarise(results: Results) -> pd.DataFrame:
             verdict=[_verdict(results, p, scores[p]) if p in scores else "" for p in places],
         )
     )
+
+
+def seconds_label(results: Results) -> str:
+    """What the summary's `seconds` are."""
+    is_cpu = results.frame.cpu_seconds.notna().all()
+    return f"{'CPU seconds' if is_cpu else 'Seconds'} to fit and test"
 
 
 def _verdict(results: Results, place: Place, ours: np.ndarray) -> str:

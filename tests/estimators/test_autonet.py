@@ -12,11 +12,15 @@ from sklearn.datasets import load_digits
 
 from repro import AutoNet, load_model
 from repro.data.copies import held_out_together
+from repro.data.images import resize
 from repro.estimators.autonet.candidates import EFFORTS, candidates
+from repro.estimators.autonet.search import Search
+from repro.estimators.best_kernel import BestKernel
 from repro.estimators.kernel_average import KernelAverage
 from repro.support import resources
 from repro.support.errors import InputError
 from tests.conftest import records
+from tests.helpers.samples import textures, write_class_folders
 
 DIGITS = load_digits()
 IMAGES, LABELS = (DIGITS.images * 15).astype(np.uint8), DIGITS.target
@@ -57,6 +61,53 @@ def test_it_mirrors_only_where_that_keeps_the_class():
     either_way = IMAGES[:60].copy()
     either_way[::3] = either_way[::3, :, ::-1]
     assert any(one.invariant for one in AutoNet().fit(either_way, LABELS[:60]).average_.members)
+
+
+def test_images_that_lie_any_way_up_get_a_turned_kernel_which_is_saved(repro):
+    images = np.stack([np.rot90(image, number // 10) for number, image in enumerate(IMAGES[:160])])
+    np.savez("d.npz", images=images[:60], labels=LABELS[:60])
+    assert "treats turned and flipped images alike" in repro("fit", "dataset.path=d.npz", "model=m")
+    assert np.mean(load_model("m").predict(images[60:]) == LABELS[60:160]) > 0.75
+
+
+def test_a_kind_that_lags_gets_no_larger_side():
+    images = resize(IMAGES[LABELS == 2][:20, ..., None], (100, 100))
+    images[10:] = images[10:, ::-1]  # the classes are upright and upside down
+    listed = [one for one in candidates(EFFORTS["normal"], (100, 100, 1), 20) if one.cells]
+    listed = [one for one in listed if one.invariant and one.cells == (2, "mean")]
+    search = Search(listed, images, np.repeat([0, 1], 10), np.arange(20), 3, 0, False)
+    assert not search.best()[0].network["turns"]
+    computed = {search.sources[number].shape[0] for number, _ in search.cosines}
+    assert computed == {32, 48, 64}
+
+
+def test_own_files_are_read_large_yet_split_as_for_other_rows(repro, monkeypatch):
+    write_class_folders(Path("large"), *textures(2, 4, (100, 200)))
+    shapes, fit = [], AutoNet.fit_trial
+    monkeypatch.setattr(
+        AutoNet, "fit_trial", lambda s, X, *a: shapes.append(X.shape) or fit(s, X, *a)
+    )
+    quick = "+table.rows.auto.classifier.effort=quick"
+    folder = repro.run(
+        "table=custom", "dataset.path=large", "rows=[pixels,auto]", "trials=1", quick
+    )
+    assert shapes == [(4, 80, 160)]
+    pixels, auto = records(folder / "trials.csv")
+    assert (pixels["n_features"], pixels["split_id"]) == (str(32 * 64), auto["split_id"])
+    fit = "fit", "dataset.path=large", "model=m", "classifier.effort=quick"
+    assert "at 80×160 pixels" in repro(*fit)
+    assert "at 40×80 pixels" in repro(*fit, "dataset.longest_side=80")
+    monkeypatch.setattr("repro.support.components.MOST_PIXELS", 8 * 100**2)
+    assert "at 50×100 pixels" in repro(*fit)
+
+
+def test_a_rival_gets_the_grid_that_suits_it():
+    grids = [{"name": "lbp", "grids": [side]} for side in (1, 4)]
+    rival = BestKernel(grids).fit(IMAGES[:100], LABELS[:100])
+    assert rival.choices_["network"]["grids"] == [4]
+    alone = KernelAverage([{key: rival.choices_[key] for key in ("size", "network", "kernel")}])
+    expected = alone.fit(IMAGES[:100], LABELS[:100]).scores(IMAGES[100:150])
+    np.testing.assert_allclose(rival.scores(IMAGES[100:150]), expected, atol=1e-4)
 
 
 def test_copies_mirror_images_and_groups_are_held_out_together():

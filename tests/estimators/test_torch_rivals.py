@@ -14,10 +14,12 @@ from repro.estimators.autonet.search import Search
 from repro.estimators.pipeline import LinearProbe
 from repro.estimators.small_cnn import SmallCNN
 from repro.experiment.table import Table
+from repro.experiment.usage import measuring
 from repro.features.backbone import DINOV2
 from repro.heads.ridge.kernel_ridge import KernelRidge
 from repro.results.definition import describe
 from repro.support.errors import InputError
+from repro.views.cache import FeatureCache
 from tests.helpers.samples import textures, write_class_folders
 
 IMAGES, LABELS = textures(3, 20)
@@ -93,6 +95,30 @@ def test_a_pretrained_autonet_reads_large_images_once_and_names_its_weights(
     assert "try classifier.pretrained=true" in repro(*fit)
 
 
+def test_cached_features_cost_what_they_first_did(monkeypatch):
+    clock = [0.0]
+    monkeypatch.setattr("time.process_time", lambda: clock[0])
+
+    def compute(images):
+        clock[0] += 2 * len(images)
+        return spectra(images)
+
+    cache, costs = FeatureCache(Path("cache"), ["model"]), []
+    for images in IMAGES[:4], IMAGES[:6], IMAGES[:6]:
+        with measuring() as usage:
+            for _ in range(2):
+                np.testing.assert_array_equal(cache.features(images, compute), spectra(images))
+        costs.append(usage.cpu_seconds)
+    assert (costs, clock) == ([8, 12, 12], [12])
+
+
+def test_a_row_may_differ_in_one_column():
+    cells = {cell.place: cell for cell in Table(config.compose_table("leaderboard", [])).cells()}
+    sizes = [cells[row, "caltech101"].settings["dataset"]["size"] for row in ("auto", "probe")]
+    assert sizes == [64, 224]
+    assert cells["probe", "caltech101"].settings["dataset"]["name"] == "caltech101"
+
+
 def test_a_row_that_is_pretrained_is_marked():
     table = Table(config.compose_table("custom", ["table.rows.auto.classifier.pretrained=true"]))
     rows = describe(table)["rows"]
@@ -106,6 +132,19 @@ def test_the_cnn_trains_on_standardised_images_within_its_budget(without_torch):
     assert (images.shape, labels.tolist(), seen) == ((60, 8, 8, 1), LABELS.tolist(), 500)
     np.testing.assert_allclose(images.std(axis=(1, 2, 3)), 1, atol=1e-4)
     assert cnn.predict(IMAGES[:3]).tolist() == names.tolist()
+
+
+@pytest.mark.parametrize(("harmless", "flips"), [(1, "none"), (2, "mirror"), (8, "turns")])
+def test_the_cnn_takes_the_most_flips_that_do_no_harm(without_torch, monkeypatch, harmless, flips):
+    def scores(self, images):
+        variants = without_torch[-1][5]
+        return np.tile([0.0, 0, 5 * (variants > harmless)], (len(images), 1))
+
+    monkeypatch.setattr(sys.modules["repro.estimators.torch_cnn"].TrainedCNN, "scores", scores)
+    cnn = SmallCNN(side=8, most_images=1000, flips="auto").fit(IMAGES, LABELS)
+    assert cnn.choices_ == {"flips": flips}
+    runs = [(len(images), seen) for images, _, seen, *_ in without_torch]
+    assert runs == [(48, 100)] * 3 + [(60, 700)]
 
 
 @pytest.mark.skipif(not find_spec("torch"), reason="needs torch")

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from repro.cli import config
-from repro.report.figures.cost import mean_cost_plates
+from repro.report.figures.standings import standing_plates
 from repro.report.scorecard import of_papers, of_table
 from repro.results.folder import read_provenance, read_results
 from repro.results.measured import pack
@@ -184,7 +184,7 @@ def test_the_scorecard_names_claims_and_tables_that_exist():
 
 def test_the_papers_report_opens_with_the_scorecard_and_its_figures(repro, monkeypatch):
     shutil.copytree(ROOT / "results/orl", "results/orl")
-    shutil.copytree(ROOT / "results/digits", "results/leaderboard")
+    shutil.copytree(ROOT / "results/orl_tuned", "results/leaderboard")
     monkeypatch.setattr(config, "names", lambda group: ["orl", "leaderboard", "feret"])
     repro("report")
     page = Path("results/index.html").read_text()
@@ -199,17 +199,20 @@ def test_the_papers_report_opens_with_the_scorecard_and_its_figures(repro, monke
     ]
     assert (pooled["data"], orl["data"]) == ("pooled", "ORL")
     assert float(pooled["gain"]) == pytest.approx(np.mean(np.array(differences, float)), abs=1e-3)
-    assert "leaderboard-mean-cost.pdf" in opening
+    assert "standings.pdf" in opening
     assert Image.open("results/figures/overview.png").width == 1610
     assert "No results here: feret." in page
     assert 'href="figures/filters.pdf"' in page
 
 
-def test_a_row_with_few_results_does_not_shrink_the_mean_of_the_others():
-    table = read_results(ROOT / "results/orl")
-    (plate,) = mean_cost_plates(replace(table, measured=table.measured.only(table.places()[:-2])))
-    assert "means over its 3 columns" in plate.caption
-    assert len(plate.figure.legends[0].texts) == 3
+def test_the_standings_show_every_data_set_and_the_best_other_row():
+    table = read_results(ROOT / "results/leaderboard")
+    (plate,) = standing_plates([table])
+    drawn = {line.get_label(): line.get_xdata() for line in plate.figure.axes[0].lines}
+    means = table.frame.pivot_table("accuracy", "column", "row").loc[list(table.columns)]
+    assert drawn["Pretrained probe"] == pytest.approx(means.probe, abs=1e-3)
+    others = means.drop(columns=["auto", "cnn", "probe"]).max(axis=1)
+    assert drawn["Best other row"] == pytest.approx(others, abs=1e-3)
 
 
 def test_a_reservation_stands_beside_the_verdicts(repro):

@@ -4,18 +4,16 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from repro.report.figures.canvas import Plate, marker_style, metric_label, new_figure, styled
-from repro.results.summary import summarise
+from repro.results.summary import seconds_label, summarise
 from repro.results.table import Results
 
 PANELS_ACROSS = 3
 LABEL_WIDTH = 20  # characters: a wider legend squeezes the axes
 SHORTEST_SECONDS = 0.001  # timings are rounded to this, and a logarithmic axis has no zero
-SECONDS_LABEL = "Seconds to fit and test"
 FRONT = "The line joins the methods that no faster one beats."
 
 
@@ -23,24 +21,6 @@ def cost_plates(results: Results) -> Iterator[Plate]:
     """A panel for each column."""
     if len(cells := _cells(results)):
         yield _panels(results, cells)
-
-
-def mean_cost_plates(results: Results) -> Iterator[Plate]:
-    """One panel for the whole table. Means compare only over the same columns, so an unfinished
-    table gives its largest block of rows and columns that has no gap."""
-    cells = _cells(results)
-    done = cells.groupby("row", sort=False)["column"].agg(set)
-    blocks = [
-        cells[
-            cells["column"].isin(columns) & cells.row.isin(done.index[done.map(columns.issubset)])
-        ]
-        for columns in done
-    ]
-    shared = max(blocks, key=len, default=cells)
-    if len(shared):
-        means = shared.assign(seconds=np.log(shared.seconds)).groupby("row")[["mean", "seconds"]]
-        means = means.mean().assign(seconds=lambda frame: np.exp(frame.seconds))
-        yield _overall(results, means, shared["column"].nunique())
 
 
 def _cells(results: Results) -> pd.DataFrame:
@@ -59,29 +39,11 @@ def _panels(results: Results, cells: pd.DataFrame) -> Plate:
         axes = figure.add_subplot(down, across, number + 1)
         handles |= _draw(axes, results, points.set_index("row"))
         axes.set_title(results.columns[str(column)], loc="left")
-    figure.supxlabel(SECONDS_LABEL, fontsize=9)
+    figure.supxlabel(seconds_label(results), fontsize=9)
     figure.supylabel(metric_label(results.metric), fontsize=9)
     figure.legend(handles.values(), handles.keys(), loc="outside right upper", fontsize=8)
     caption = f"Mean scores and median seconds. {FRONT} {_remarks(results)}"
     return Plate(f"{results.name}-cost", caption.strip(), figure)
-
-
-@styled
-def _overall(results: Results, means: pd.DataFrame, columns: int) -> Plate:
-    figure = new_figure(4.6, max(3.1, 0.2 * len(means)))
-    axes = figure.subplots()
-    handles = _draw(axes, results, means.sort_values("mean", ascending=False))
-    axes.set_title(f"Mean of {columns} data set{'s' if columns > 1 else ''}", loc="left")
-    axes.set(xlabel=SECONDS_LABEL, ylabel=metric_label(results.metric))
-    figure.legend(
-        handles.values(), handles.keys(), loc="outside right upper", fontsize=7.5, handletextpad=0
-    )
-    some = f"{columns} of " if columns < len(results.columns) else ""
-    caption = (
-        f"{results.definition['title']}: means over {some}its {len(results.columns)} columns, "
-        f"geometric for seconds. {FRONT} {_remarks(results)}"
-    )
-    return Plate(f"{results.name}-mean-cost", caption.strip(), figure)
 
 
 def _draw(axes: Any, results: Results, points: pd.DataFrame) -> dict[str, Any]:
