@@ -27,7 +27,7 @@ from repro import (
     PCANet,
     TFNet,
 )
-from repro.estimators.autonet.candidates import EFFORTS
+from repro.estimators.autonet.candidates import EFFORTS, Rung
 from tests.conftest import ROOT
 from tests.helpers.samples import textures
 
@@ -99,7 +99,9 @@ class ClassifierOnRows(ClassifierMixin, OnRows):
 def test_scikit_learns_own_checks(wrapped, monkeypatch):
     monkeypatch.setattr("repro.features.patchnet.dictionary.LEAST_PATCHES", 200)
     monkeypatch.setitem(
-        EFFORTS, "quick", replace(EFFORTS["quick"], n_filters=8, grids={43: (2,)}, most_members=1)
+        EFFORTS,
+        "quick",
+        replace(EFFORTS["quick"], n_filters=(8, 8), rungs=(Rung(43, (2,)),), most_members=1),
     )
     results = check_estimator(wrapped, on_fail=None, on_skip=None)
     failed = {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"}

@@ -22,7 +22,7 @@ IMAGES, LABELS = (DIGITS.images * 15).astype(np.uint8), DIGITS.target
 
 @pytest.fixture(autouse=True)
 def few_filters(monkeypatch):
-    monkeypatch.setitem(EFFORTS, "quick", replace(EFFORTS["quick"], n_filters=8))
+    monkeypatch.setitem(EFFORTS, "quick", replace(EFFORTS["quick"], n_filters=(8, 16)))
     monkeypatch.setattr("repro.features.patchnet.dictionary.LEAST_PATCHES", 200)
 
 

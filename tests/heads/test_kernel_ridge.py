@@ -154,7 +154,7 @@ def test_a_searched_part_gives_every_sample_kin_in_another_group():
         ({"kernel": "rfb"}, "did you mean 'rbf'"),
         ({"head": "svm"}, "class-mean"),
         ({"alpha": 1e-9}, "rounding"),
-        ({"mirrored": True}, "no two halves"),
+        ({"mirrored": True}, "5 features, but mirrored"),
     ],
 )
 def test_a_bad_setting_is_named(setting, message):

@@ -43,6 +43,7 @@ def settings_for(kind, pick):
         options["grid"] = pick.choice([whole(1, 2, 5), [whole(1), whole(3)]])
         options["n_filters"] = pick.choice([options["n_filters"], [whole(2, 5), whole(4, 33)]])
         options["symmetric"] = pick.random() < 0.3
+        options["pooling"] = pick.choice(["mean", "max"])
         options["mirror"] = pick.choice([False, True, np.True_])
         options["cell_components"] = pick.choice([None, whole(1, 3, 40)])
     elif pick.random() < 0.2:

@@ -136,6 +136,7 @@ def test_fit_starts_afresh_for_a_component_of_another_kind(repro, photos, overri
 def test_fit_takes_every_argument_of_patchnet(repro, photos, group):
     given = {"patch_size": 4, "n_filters": 6, "grid": [1, 2], "mirror": True, "cell_components": 5}
     given |= {"threshold": 0.25, "variance_floor": 2.0, "whitening_floor": 0.2, "random_state": 3}
+    given |= {"pooling": ["mean", "max"], "symmetric": True, "turns": False, "map_components": 3}
     assert given.keys() == PatchNet().get_params().keys()
     typed = (f"{group}.{name}={str(value).replace(' ', '')}" for name, value in given.items())
     repro("fit", "dataset.path=photos", "model=m", "network=patchnet", *typed)

@@ -22,7 +22,7 @@ from repro.features.base import Network
 from repro.support.accuracy import are_unequal
 from repro.support.errors import InputError, plain, unknown
 from repro.support.pixel_scale import PixelScale
-from repro.support.resources import serial_blas
+from repro.support.resources import current, limited, serial_blas
 from repro.support.state import Arrays, Shape, below, named
 from repro.support.validation import (
     as_images,
@@ -157,7 +157,7 @@ class AutoNet(Estimator, ClassifierMixin, BaseEstimator):
         part = stratified_subsample(
             labels, groups, effort.search_images, np.random.default_rng(seed)
         )
-        with serial_blas():
+        with serial_blas(), limited(current()):  # or every small step would look up the free memory
             searched = images[part], labels[part], groups[part]
             search = Search(listed, *searched, effort.most_members, seed, balanced)
             average = search.average(members := search.best(), images, y, groups)

@@ -26,6 +26,7 @@ from repro.support.state import Shape
 
 LEAST_GAIN = 0.02  # of the log loss; a further kernel costs time, and a smaller gain is noise
 MOST_LAG = 1.1  # times the least loss of any PatchNet
+LEAST_THREADED = 200  # images; with fewer, threads would only wait for the interpreter
 SHORTLIST = 8  # features that may join the average
 TEN_FOLD_SIZES = range(100, 601)  # below, a fold would lack classes; above, ten take too long
 Losses = Callable[[list[list[int]]], list[float]]  # of each set of candidates, averaged
@@ -110,6 +111,8 @@ class Search:
             return HeldOut.of(judged, scores, labels, self.balanced).calibration.log_loss
 
         def losses_of(sets: list[list[int]]) -> list[float]:
+            if len(labels) < LEAST_THREADED:
+                return list(map(loss_of, sets))
             return list(in_threads(loss_of, sets, 32 * len(labels) ** 2))
 
         (loss, first), *rest = self._shortlist(losses_of)

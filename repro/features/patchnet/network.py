@@ -207,11 +207,10 @@ class PatchNet(FittedPatchNet):
         taps, (first, *second) = int(self.patch_size) ** 2 * shape[2], self.counts
         clustering = 28 * patch_count(first) * taps + 32 * taps**2 + 2**15 * first
         for count in second:
-            pca = (
-                16 * (MOST_PLACES + prod(self._patches(shape)[1])) * 2 * first
-                + 64 * (2 * first) ** 2
-            )
-            bank = 16 * patch_count(count) * K * K * int(self.map_components) + 2**15 * count
+            places = prod(side + 1 for side in self._patches(shape)[1])
+            pca = 32 * min(n * places, MOST_PLACES + places) * first + 64 * (2 * first) ** 2
+            patches = patch_count(count) // _count(self.symmetric, self.turns)
+            bank = 16 * patches * K * K * int(self.map_components) + 2**15 * count
             clustering = max(clustering, pca + bank + self._map_bytes(shape))
         pca = 32 * (self.signs * self.counts[-1]) ** 2 if self.cell_components else 0
         cells = self._pooled_bytes() * (N_MOVES if self.turns else 1)
