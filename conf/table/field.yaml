@@ -43,3 +43,28 @@ table:
     probe:
       label: DINOv2-small, linear probe
       classifier: {name: probe, backbone: vit_small_patch14_dinov2.lvd142m, side: 224}
+    cnn:
+      label: Small CNN
+      classifier: {name: cnn, side: 64, flips: auto, epochs: 1000}
+      by_column: # five times AutoNet's seconds
+        neu: {classifier: {most_images: 32000}}
+        omniglot: {classifier: {most_images: 44000}}
+        rsscn7: {classifier: {most_images: 142000}}
+        elpv: {classifier: {most_images: 58000}}
+        breastmnist: {classifier: {most_images: 17000, side: 32}}
+        tiles: {classifier: {most_images: 65000}}
+  claims:
+    auto: {text: AutoNet beats the probe, better: auto, worse: probe}
+    both: {text: Pretrained AutoNet beats the probe, better: auto-pretrained, worse: probe}
+    pretrained: {text: Pretrained AutoNet beats AutoNet, better: auto-pretrained, worse: auto}
+    cnn: {text: AutoNet beats the small CNN, better: auto, worse: cnn}
+  notes:
+    settings: >-
+      Each row has one list of settings for all data sets, and chooses from it on the training images.
+      RSSCN7, ELPV and the tiles are read at 224×224 pixels, and the others as they are.
+    splits: >-
+      BreastMNIST has one split, and its validation part is not used. No tile is on both sides of a split.
+    cnn: The small CNN trains from scratch, for about five times AutoNet's CPU seconds on each set.
+    recipes: >-
+      AutoNet's recipes were first tried with test accuracy on these sets in view, so they are no
+      independent check.
