@@ -1,6 +1,7 @@
 """AutoNet beside its rivals on every data set, so that no mean hides a loss."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
@@ -36,8 +37,9 @@ def _plate(scores: pd.DataFrame) -> Plate:
     figure = new_figure(4.6, max(3.1, 1 + 0.175 * len(scores)))
     axes, places = figure.subplots(), range(len(scores))
     for number, (row, label) in enumerate(SHOWN.items()):
-        hollow = {"markerfacecolor": "none"} if row in OUTSIDE_DATA else {}
-        style = marker_style(number) | {"markersize": 6 if hollow or not number else 4} | hollow
+        style: dict[str, Any] = marker_style(number) | {"markersize": 4 if number else 6}
+        if row in OUTSIDE_DATA:
+            style |= {"markerfacecolor": "none", "markersize": 6}
         axes.plot(scores[row].to_numpy(), places, label=label, **style)
     axes.set_yticks(places, scores.index, fontsize=7.5)
     axes.set(xlabel="Accuracy, %", ylim=(len(scores) - 0.5, -0.5))
