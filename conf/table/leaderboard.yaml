@@ -10,6 +10,7 @@ defaults:
   - /dataset@table.columns.cifar10.dataset: cifar10
   - _self_
 trials: 3
+cost: true
 split: {kind: per_class}
 network: {patch_size: 5, n_filters: [8, 8], block_size: 8, overlap: 0.5}
 classifier: {name: svm, C: 1.0}
@@ -33,7 +34,16 @@ table:
       transformer: {name: patchnet}
       classifier: {name: kernel-ridge, alpha: null}
     auto: {label: AutoNet (ours), classifier: {name: auto}}
-    cnn: {label: Small CNN, classifier: {name: cnn}}
+    cnn:
+      label: Small CNN
+      classifier: {name: cnn, side: 64, flips: auto, epochs: 1000}
+      by_column: # five times AutoNet's seconds
+        orl: {classifier: {most_images: 1}}
+        yaleb: {classifier: {most_images: 1}}
+        eth80: {classifier: {most_images: 1}}
+        kth_tips: {classifier: {most_images: 1}}
+        caltech101: {classifier: {most_images: 1}}
+        cifar10: {classifier: {most_images: 1, side: 32}}
     probe:
       label: MobileNetV3, linear probe
       classifier: {name: probe, side: 224}
@@ -45,18 +55,12 @@ table:
         caltech101: {dataset: {size: 224}}
   notes:
     settings: >-
-      Each row has one setting for all data sets. Images are 64×64 pixels, and CIFAR-10's 32×32.
-      The three cascades have the settings of table=custom.
-    seconds: >-
-      The committed run had threads=1. Other work loaded its machine, so it was timed by the
-      process's CPU clock in place of the wall clock; shared caches still inflate its seconds somewhat.
-      Six cells ran on an older processor: HybridNet and ODMTCNet on the two largest sets, the CNN on
-      Caltech-101 and the probe on CIFAR-10.
-    rivals: >-
-      The small CNN trains from scratch for about as long as AutoNet takes, and on Caltech-101 for two
-      thirds as long. The probe's network was trained on ImageNet, and sees the same small images
-      enlarged to 128×128. Both are therefore below what such methods can do, and so are HOG and LBP
-      with their one grid.
+      Each row has one setting for all data sets, or one list that it chooses from on the training images.
+      Images are 64×64 pixels, and CIFAR-10's 32×32. The three cascades have the settings of table=custom.
+    probe: >-
+      The probe's network was trained on ImageNet. It reads the files as they are, at 224×224 pixels; our
+      copies of ETH-80 and Yale B hold only small images, which it enlarges.
+    cnn: The small CNN trains from scratch, for about five times AutoNet's CPU seconds on each set.
     recipes: >-
       The recipes of PatchNet and AutoNet were first tried with test accuracy on ORL, KTH-TIPS,
       Caltech-101 and CIFAR-10 in view, and other settings were fixed on training splits of all six
