@@ -21,7 +21,7 @@ from repro.support.validation import group_numbers
 
 MOST_EPOCHS = 1000  # as liblinear
 MOST_GRAM_SAMPLES = 4000  # beyond this the solver is faster on the features themselves
-MOST_VALIDATED_SAMPLES = 2000
+MOST_VALIDATED_SAMPLES = 5000  # the best C moves with their number
 # Candidates for C times the samples' mean squared length, which is free of the features' scale.
 RELATIVE_PENALTIES = (1, 10, 100, 1000, 10_000)
 
@@ -30,7 +30,7 @@ RELATIVE_PENALTIES = (1, 10, 100, 1000, 10_000)
 class LinearSVM(DualHead):
     """Works on a Gram matrix, or, for many samples, on explicit features without copying them.
 
-    With `C=None`, 5-fold cross-validation chooses C, on 2,000 of the samples if there are more.
+    With `C=None`, 5-fold cross-validation chooses C, on 5,000 of the samples if there are more.
     """
 
     C: float | None = 1.0
