@@ -47,12 +47,12 @@ table:
       label: Small CNN
       classifier: {name: cnn, side: 64, flips: auto, epochs: 1000}
       by_column: # five times AutoNet's seconds
-        neu: {classifier: {most_images: 32000}}
-        omniglot: {classifier: {most_images: 44000}}
-        rsscn7: {classifier: {most_images: 142000}}
-        elpv: {classifier: {most_images: 58000}}
+        neu: {classifier: {most_images: 22000}}
+        omniglot: {classifier: {most_images: 29000}}
+        rsscn7: {classifier: {most_images: 115000}}
+        elpv: {classifier: {most_images: 82000}}
         breastmnist: {classifier: {most_images: 17000, side: 32}}
-        tiles: {classifier: {most_images: 65000}}
+        tiles: {classifier: {most_images: 75000}}
   claims:
     auto: {text: AutoNet beats the probe, better: auto, worse: probe}
     both: {text: Pretrained AutoNet beats the probe, better: auto-pretrained, worse: probe}

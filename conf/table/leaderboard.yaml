@@ -38,12 +38,12 @@ table:
       label: Small CNN
       classifier: {name: cnn, side: 64, flips: auto, epochs: 1000}
       by_column: # five times AutoNet's seconds
-        orl: {classifier: {most_images: 1}}
-        yaleb: {classifier: {most_images: 1}}
-        eth80: {classifier: {most_images: 1}}
-        kth_tips: {classifier: {most_images: 1}}
-        caltech101: {classifier: {most_images: 1}}
-        cifar10: {classifier: {most_images: 1, side: 32}}
+        orl: {classifier: {most_images: 18000}}
+        yaleb: {classifier: {most_images: 26000}}
+        eth80: {classifier: {most_images: 47000}}
+        kth_tips: {classifier: {most_images: 26000}}
+        caltech101: {classifier: {most_images: 280000}}
+        cifar10: {classifier: {most_images: 220000, side: 32}}
     probe:
       label: MobileNetV3, linear probe
       classifier: {name: probe, side: 224}
