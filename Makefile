@@ -2,6 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 
+# pip compiles nothing here, so Python must keep the bytecode of what it imports.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: quickstart quick test lint verify reproduce-all bench lock
 
 quickstart: $(VENV)/.installed
