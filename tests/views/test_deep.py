@@ -71,7 +71,7 @@ def test_a_layer_is_averaged_over_its_places_and_not_its_channels(name, layer, p
     backbone, outputs = TappedModel(name, [layer, layer], "weights.pth", "cpu"), []
     backbone.model.get_submodule(layer).register_forward_hook(lambda *a: outputs.append(a[2]))
     features = backbone.features(textures(2, 1, (20, 20, 3))[0])
-    assert np.allclose(features[..., 0], outputs[0].mean(dim=places), atol=1e-5)
+    assert np.allclose(features[..., 0], outputs[0][:2].mean(dim=places), atol=1e-5)
 
 
 def test_a_gpu_gives_the_features_of_the_cpu():
