@@ -146,6 +146,20 @@ def test_eth80_takes_names_from_files_and_skips_masks():
     assert not dataset("eth80").images[1].any()
 
 
+@pytest.mark.parametrize(
+    ("name", "files", "channels"),
+    [
+        ("eth80", ["apple1-000-000.png", "car1-000-000.png"], (3,)),
+        ("yaleb", ["yaleB01_P00A+000E+00.pgm", "yaleB02_P00A+000E+00.pgm"], ()),
+    ],
+)
+def test_without_a_size_the_files_are_read_as_they_are(name, files, channels):
+    images, _ = textures(2, 1, (30, 20, *channels))
+    for image, file in zip(images, files, strict=True):
+        save(image, Path("datasets", name, file))
+    assert np.array_equal(dataset(name, "dataset.size=null").images, images)
+
+
 def test_yaleb_skips_its_strays():
     images, _ = textures(2, 1, (64, 64))
     for image, subject in zip(images, ("yaleB01", "yaleB15"), strict=True):

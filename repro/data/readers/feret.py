@@ -13,7 +13,9 @@ NIST = r"(\d{5})(b[a-k])\w*\.(?:tif|pgm|png)(?:\.bz2)?"
 SUBSET = r"FERET-(\d+)/(\d+)\.tif"
 
 
-def read(folder: Path, shape: Size, poses: dict[str, str], subset_poses: dict[str, int]) -> Dataset:
+def read(
+    folder: Path, shape: Size | None, poses: dict[str, str], subset_poses: dict[str, int]
+) -> Dataset:
     """Both settings map "front", "left" and "right" to a pose: a NIST code, or a file number."""
     files = {(m[1], m[2].lower()): path for path, m in matches(folder, NIST)}
     setting, chosen = "poses", dict(poses)
