@@ -1,20 +1,24 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+PYTEST = $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 # pip compiles nothing here, so Python must keep the bytecode of what it imports.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: quickstart quick test lint verify reproduce-all bench lock
+.PHONY: quickstart quick test test-all lint verify reproduce-all bench lock
 
 quickstart: $(VENV)/.installed
 	$(BIN)/repro run table=quickstart
 
 quick: $(VENV)/.dev
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not end_to_end"
+	$(PYTEST) -m "not end_to_end and not slow"
 
 test: $(VENV)/.dev
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+	$(PYTEST) -m "not slow"
+
+test-all: $(VENV)/.dev
+	$(PYTEST)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

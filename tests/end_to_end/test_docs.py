@@ -22,11 +22,18 @@ def text(page):
     return page.read_text("utf-8")
 
 
-def page_names(pattern):
-    return [pytest.param(page, id=page.name) for page in PAGES if re.search(pattern, text(page))]
+def page_names(pattern, slow=()):
+    return [
+        pytest.param(page, id=page.name, marks=pytest.mark.slow if page.name in slow else ())
+        for page in PAGES
+        if re.search(pattern, text(page))
+    ]
 
 
-@pytest.mark.parametrize("page", page_names(r"```python|\n(\.venv/bin/)?repro "))
+@pytest.mark.parametrize(
+    "page",
+    page_names(r"```python|\n(\.venv/bin/)?repro ", slow=["command-line.md", "extending.md"]),
+)
 def test_the_examples_run(page, photos, capsys, monkeypatch):
     """A command on a published data set must get as far as asking for the data."""
     write_class_folders(Path("new"), *textures(3, 1))

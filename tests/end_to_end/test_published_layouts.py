@@ -52,6 +52,7 @@ def write_feret(subjects):
 
 
 @pytest.mark.parametrize("table", ["feret", "feret_comparison"])
+@pytest.mark.slow
 def test_feret(repro, table):
     write_feret(200)
     folder = repro.run(f"table={table}")
@@ -70,6 +71,7 @@ def test_ferets_subset_and_its_poses(repro):
     )
 
 
+@pytest.mark.slow
 def test_caltech_from_features_computed_elsewhere(repro):
     features, labels = textures(2, 62, (4096, 2))
     Path("datasets/caltech256").mkdir(parents=True)
@@ -80,6 +82,7 @@ def test_caltech_from_features_computed_elsewhere(repro):
     assert {r["n_train"] for r in records(folder / "trials.csv")} == {"60", "120"}
 
 
+@pytest.mark.slow
 def test_curet(repro):
     images, labels = textures(2, 48, (50, 50))
     for number, (image, label) in enumerate(zip(images, labels + 1, strict=True)):
@@ -90,6 +93,7 @@ def test_curet(repro):
     assert {r["n_train"] for r in records(folder / "trials.csv")} == {"92"}
 
 
+@pytest.mark.slow
 def test_mnist_variations(repro):
     images, labels = textures(2, 8, (28, 28))
     Path("datasets/mnist_variations/50k").mkdir(parents=True)

@@ -96,6 +96,7 @@ class ClassifierOnRows(ClassifierMixin, OnRows):
     ],
     ids=lambda wrapped: type(wrapped.estimator).__name__,
 )
+@pytest.mark.slow
 def test_scikit_learns_own_checks(wrapped, monkeypatch):
     monkeypatch.setattr("repro.features.patchnet.dictionary.LEAST_PATCHES", 200)
     monkeypatch.setitem(
@@ -207,6 +208,7 @@ def test_faulty_images_and_labels_are_named(kind, images, labels, message):
 
 
 @pytest.mark.end_to_end
+@pytest.mark.slow
 def test_any_input_gives_a_result_or_a_value_error():
     """In a child, since a fault would be a crash, and with Numba's bounds checks on."""
     child = subprocess.run(

@@ -112,6 +112,7 @@ def test_threads_change_no_parameter(blobs, monkeypatch):
 
 
 @pytest.mark.parametrize("noisy", [0, 1])
+@pytest.mark.slow
 def test_attention_learns_to_ignore_a_branch_of_noise(noisy, rng):
     labels = np.arange(4000) % CLASSES
     shapes = rng.dirichlet(np.full(16, 15), (CLASSES, 6))
