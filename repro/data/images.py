@@ -91,7 +91,7 @@ def resize(images: np.ndarray, shape: Size) -> np.ndarray:
     return out
 
 
-def enlargement_note(source: Size, shape: Size) -> tuple[str, ...]:
-    if shape[0] <= source[0] and shape[1] <= source[1]:
+def enlargement_note(source: Size, shape: Size | None) -> tuple[str, ...]:
+    if shape is None or (shape[0] <= source[0] and shape[1] <= source[1]):
         return ()
     return (f"Images were enlarged from {source[0]}×{source[1]} to {shape[0]}×{shape[1]} pixels.",)

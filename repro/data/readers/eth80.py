@@ -13,7 +13,7 @@ def read(folder: Path, shape: Size | None) -> Dataset:
     views = matches(folder, r"(([a-z]+)\d+)-\d{3}-\d{3}\.png")
     found = sorted((path.name, path, m[2], m[1]) for path, m in views if path.parent.name != "maps")
     _, paths, classes, objects = zip(*found, strict=True)
-    notes = enlargement_note(upright_shape(paths[0]), shape) if shape else ()
+    notes = enlargement_note(upright_shape(paths[0]), shape)
     return Dataset.named(
         read_images(paths, "RGB", shape), classes, groups=np.array(objects), notes=notes
     )
