@@ -16,6 +16,11 @@ MOVES = np.array(
 N_MOVES = len(MOVES)
 
 
+def move_count(mirror: bool, turns: bool) -> int:
+    """How many of the first moves are in use."""
+    return N_MOVES if turns else 2 if mirror else 1
+
+
 def moved(array: np.ndarray, move: int) -> np.ndarray:
     """A view of (n, h, w, …), turned or flipped."""
     (down, across), swaps = MOVES[move].sum(axis=1).astype(int), not MOVES[move, 0, 0]

@@ -98,7 +98,7 @@ def _patchnets(effort: Effort, shape: Shape) -> list[tuple[tuple[int, int], Sett
         network = PATCHNET | {"n_filters": counts, "turns": not grids}
         network |= {"map_components": width // 2, "cell_components": width}
         for grid, pooling in [(grid, "mean") for grid in grids] or TURNED_CELLS:
-            if grid <= PatchNet(n_filters=counts).finest_grid(size):
+            if grid <= PatchNet(n_filters=counts).layout(size).finest_grid:
                 found.append((size, network | {"grid": grid, "pooling": pooling}))
     return found
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import KW_ONLY
 from itertools import cycle
-from math import prod, sqrt
 from numbers import Real
 from typing import Any, Self
 
@@ -17,8 +16,15 @@ from repro.features.declaration import estimator
 from repro.features.patchnet.cell_scaler import CellScaler
 from repro.features.patchnet.dictionary import kmeans, patch_count, sample_patches, zca
 from repro.features.patchnet.layer import CellGrid, PatchLayer, maxima, moved_cells
-from repro.features.patchnet.second_layer import MOST_PLACES, VALUES_AT_ONCE, K, SecondLayer, Sizes
-from repro.features.symmetries import N_MOVES, patch_moves
+from repro.features.patchnet.layout import Layout
+from repro.features.patchnet.memory import (
+    IMAGES_AT_ONCE,
+    clustering_bytes,
+    scaling_bytes,
+    tile_bytes,
+)
+from repro.features.patchnet.second_layer import SecondLayer, Sizes
+from repro.features.symmetries import move_count, patch_moves
 from repro.kernels.cell_pooling import Grid
 from repro.support.errors import (
     InputError,
@@ -28,14 +34,11 @@ from repro.support.errors import (
     require_positive,
     unknown,
 )
-from repro.support.resources import current, in_threads, run_in_threads, serial_blas, slices
+from repro.support.resources import in_threads, run_in_threads, serial_blas, slices
 from repro.support.state import Shape
 from repro.support.validation import check_channels_last, check_scale, seed_of
 
 LEAST_IMAGES, MOST_IMAGES = 512, 2048  # that the features' means and axes come from
-IMAGES_AT_ONCE = 32
-MAP_STRIDE = 2.75  # pixels between the places of a second layer's maps
-PEAK_STRIDE = 6  # pixels between the places that a maximum is taken over
 POOLINGS = ("mean", "max")
 GAUSSIAN_REACH = 2.5  # deviations
 
@@ -148,15 +151,8 @@ class PatchNet(FittedPatchNet):
             return (require_integer("n_filters", self.n_filters, 1),)
         return require_integers("n_filters", self.n_filters, "give one count a layer")
 
-    def _patches(self, shape: Shape) -> list[tuple[int, int]]:
-        """How many there are down and across, in each layer."""
-        h, w = (side - int(self.patch_size) + 1 for side in shape[:2])
-        second = max(1, round(h / MAP_STRIDE) - K + 1), max(1, round(w / MAP_STRIDE) - K + 1)
-        return [(h, w), second][: len(self.counts)]
-
-    def finest_grid(self, shape: Shape) -> int:
-        """The most cells a side that images of this shape allow."""
-        return min(self._patches(shape)[-1])
+    def layout(self, shape: Shape) -> Layout:
+        return Layout(shape, int(self.patch_size), len(self.counts), self.grids, self.poolings)
 
     @property
     def cell_length(self) -> int:
@@ -167,7 +163,7 @@ class PatchNet(FittedPatchNet):
         return True
 
     def n_variants(self) -> int:
-        return _count(self.mirror, self.turns)
+        return move_count(self.mirror, self.turns)
 
     def n_features(self, shape: Shape) -> int:
         return self.n_variants() * sum(side**2 for side in self.grids) * self.cell_length
@@ -180,7 +176,7 @@ class PatchNet(FittedPatchNet):
             raise InputError(
                 f"n_filters={self.n_filters} lists more than {self.most_layers} layer(s)"
             )
-        if any(count % (copies := _count(self.symmetric, self.turns)) for count in self.counts):
+        if any(count % (copies := move_count(self.symmetric, self.turns)) for count in self.counts):
             raise InputError(
                 f"n_filters={self.n_filters} is no multiple of {copies}, but symmetric filters "
                 f"come in sets of {copies}"
@@ -189,7 +185,7 @@ class PatchNet(FittedPatchNet):
         if not self.grids:
             raise InputError("grid is empty: give the cells a side, as in 4 or [1,2,4]")
         for side in self.grids:
-            require_integer("grid", side, 1, self.finest_grid(shape))
+            require_integer("grid", side, 1, self.layout(shape).finest_grid)
         if strange := [name for name in self.poolings if name not in POOLINGS]:
             raise unknown("pooling", strange[0], POOLINGS)
         if len(self.poolings) != len(self.grids):
@@ -204,48 +200,11 @@ class PatchNet(FittedPatchNet):
             raise InputError(f"threshold={self.threshold} is not allowed: use 0 or more")
 
     def fit_bytes(self, shape: Shape, n: int) -> float:
-        taps, (first, *second) = int(self.patch_size) ** 2 * shape[2], self.counts
-        clustering = 28 * patch_count(first) * taps + 32 * taps**2 + 2**15 * first
-        for count in second:
-            places = prod(side + 1 for side in self._patches(shape)[1])
-            pca = 32 * min(n * places, MOST_PLACES + places) * first + 64 * (2 * first) ** 2
-            patches = patch_count(count) // _count(self.symmetric, self.turns)
-            bank = 16 * patches * K * K * int(self.map_components) + 2**15 * count
-            clustering = max(clustering, pca + bank + self._map_bytes(shape))
-        pca = 32 * (self.signs * self.counts[-1]) ** 2 if self.cell_components else 0
-        cells = self._pooled_bytes() * (N_MOVES if self.turns else 1)
-        sampled = min(n, self._image_count()) * (cells + 8 * prod(shape))
-        return max(clustering, sampled + pca + self._tile_bytes(shape))
+        sampled = min(n, self._image_count())
+        return max(clustering_bytes(self, shape, n), scaling_bytes(self, shape, sampled))
 
     def feature_bytes(self, shape: Shape, n: int) -> float:
-        return 4 * n * self.n_features(shape) + self._tile_bytes(shape)
-
-    def _pooled_bytes(self) -> int:
-        return 8 * sum(side**2 for side in self.grids) * self.signs * self.counts[-1]
-
-    def _tile_bytes(self, shape: Shape) -> int:
-        """Of the images that the threads have in hand."""
-        spans = zip(self.grids, self._spans(shape), strict=True)
-        places = sum((side * span) ** 2 for side, span in spans if span)
-        pooled = max(4, 2 * self.n_variants()) * self._pooled_bytes()
-        fine = 16 * places * self.counts[-1] * current().threads
-        return IMAGES_AT_ONCE * (pooled + fine) + self._map_bytes(shape)
-
-    def _spans(self, shape: Shape) -> list[int | None]:
-        """For each grid that takes maxima, the places along a cell's side."""
-        places = sqrt(prod(self._patches(shape)[0])) / PEAK_STRIDE
-        most = self.finest_grid(shape)
-        return [
-            min(max(2, round(places / side)), most // side) if pooling == "max" else None
-            for side, pooling in zip(self.grids, self.poolings, strict=True)
-        ]
-
-    def _map_bytes(self, shape: Shape) -> int:
-        """Of the threads' tiles in a second layer."""
-        if len(self.counts) == 1:
-            return 0
-        values = prod(side + 1 for side in self._patches(shape)[1]) * 2 * max(self.counts)
-        return 16 * max(VALUES_AT_ONCE, values) * current().threads
+        return 4 * n * self.n_features(shape) + tile_bytes(self, shape)
 
     def fit_features(self, images: np.ndarray) -> np.ndarray:
         """The images that the scalers learn from are filtered only once."""
@@ -254,10 +213,8 @@ class PatchNet(FittedPatchNet):
         with serial_blas():
             known, cells = self._fit_on_sample(images)
             self._remember(images.shape[1:])
-            out, others = (
-                self._encode(images[known], cells),
-                np.setdiff1d(range(len(images)), known),
-            )
+            others = np.setdiff1d(range(len(images)), known)
+            out = self._encode(images[known], cells)
             return np.vstack([out, self._encode(images[others])])[np.argsort([*known, *others])]
 
     def _fit(self, images: np.ndarray, y: Any) -> None:
@@ -265,20 +222,18 @@ class PatchNet(FittedPatchNet):
 
     def _fit_on_sample(self, images: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
         """Returns the rows that the scalers learned from, and their cells."""
-        rng, sizes = (
-            np.random.default_rng(seed_of(self.random_state)),
-            self._patches(images.shape[1:]),
-        )
+        rng = np.random.default_rng(seed_of(self.random_state))
+        layout = self.layout(images.shape[1:])
         self.mirror_, self.turns_ = bool(self.mirror), bool(self.turns)
         self.symmetric_ = bool(self.symmetric or self.turns)
         self.layer_, self.second_ = self._first_layer(images, rng), []
         for count in self.counts[1:]:
-            places = self._weights((sizes[1][0] + K - 1, sizes[1][1] + K - 1), sizes[0])
+            places = self._weights(layout.map_places, layout.patches[0])
             widths = Sizes(int(self.map_components), count)
             self.second_ = [SecondLayer.fit(self.layer_, images, places, widths, self._copies, rng)]
-        spans = self._spans(images.shape[1:])
+        spans = layout.spans
         sides = [side * (span or 1) for side, span in zip(self.grids, spans, strict=True)]
-        weights = [self._weights((side, side), sizes[-1]) for side in sides]
+        weights = [self._weights((side, side), layout.patches[-1]) for side in sides]
         rows = rng.permutation(len(images))[: self._image_count()]
         tiles = slices(len(rows), IMAGES_AT_ONCE if any(spans) else len(rows))  # places are many
         pooled = in_threads(lambda tile: self._cells(images[rows[tile]], weights, spans), tiles)
@@ -300,10 +255,10 @@ class PatchNet(FittedPatchNet):
     @property
     def _copies(self) -> int:
         """How many times each filter is in its bank, turned or flipped."""
-        return _count(self.symmetric_, self.turns_)
+        return move_count(self.symmetric_, self.turns_)
 
     def _scaler(self, cells: np.ndarray) -> CellScaler:
-        moves = range(N_MOVES if self.turns_ else 1)
+        moves = range(move_count(False, self.turns_))
         every = np.concatenate(
             [moved_cells(cells, move, len(moves)) if move else cells for move in moves]
         )
@@ -365,7 +320,7 @@ class PatchNet(FittedPatchNet):
     def _encode(self, images: np.ndarray, known: Sequence[np.ndarray] = ()) -> np.ndarray:
         """Ordered by variant, grid, cell and component. The images' cells may be `known`."""
         weights = [(grid.down, grid.across) for grid in self.grids_]
-        spans, variants = [grid.span for grid in self.grids_], _count(self.mirror_, self.turns_)
+        spans, variants = [grid.span for grid in self.grids_], move_count(self.mirror_, self.turns_)
         width = variants * sum(grid.scaler.width for grid in self.grids_)
         out = self._allocate(len(images), width)
 
@@ -386,8 +341,3 @@ class PatchNet(FittedPatchNet):
     def filters_(self) -> list[np.ndarray]:
         layers: list[PatchLayer | SecondLayer] = [self.layer_, *self.second_]
         return [np.moveaxis(layer.filters, 3, 1) for layer in layers]
-
-
-def _count(mirror: bool, turns: bool) -> int:
-    """Of the turns and flips in use."""
-    return N_MOVES if turns else 2 if mirror else 1

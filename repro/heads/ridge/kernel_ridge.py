@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from repro.features.base import Network
 from repro.features.gram import PANEL, Gram
-from repro.features.symmetries import N_MOVES
+from repro.features.symmetries import N_MOVES, move_count
 from repro.heads.base import Head
 from repro.heads.ridge import fit
 from repro.heads.ridge.blocks import BLOCK, Rows
@@ -90,7 +90,7 @@ class KernelRidge(Head, ClassifierMixin, BaseEstimator):
 
     @property
     def _variants(self) -> int:
-        return N_MOVES if self.turned else 2 if self.mirrored else 1
+        return move_count(self.mirrored, self.turned)
 
     def check(self, network: Network, shape: Shape) -> None:
         self._check_settings()
