@@ -52,7 +52,7 @@ table:
         rsscn7: {classifier: {most_images: 115000}}
         elpv: {classifier: {most_images: 82000}}
         breastmnist: {classifier: {most_images: 17000, side: 32}}
-        tiles: {classifier: {most_images: 75000}}
+        tiles: {classifier: {most_images: 94000}}
   claims:
     auto: {text: AutoNet beats the probe, better: auto, worse: probe}
     both: {text: Pretrained AutoNet beats the probe, better: auto-pretrained, worse: probe}
@@ -63,7 +63,8 @@ table:
       Each row has one list of settings for all data sets, and chooses from it on the training images.
       RSSCN7, ELPV and the tiles are read at 224×224 pixels, and the others as they are.
     splits: >-
-      BreastMNIST has one split, and its validation part is not used. No tile is on both sides of a split.
+      BreastMNIST has one split, and its validation part is not used. A tile's exposures and near copies stay
+      on one side of a split.
     cnn: The small CNN trains from scratch, for about five times AutoNet's CPU seconds on each set.
     recipes: >-
       AutoNet's recipes were first tried with test accuracy on these sets in view, so they are no

@@ -240,12 +240,25 @@ def test_sets_from_the_field(name, files, classes):
     assert [data.classes[label] for label in data.labels] == classes
 
 
-def test_a_tiles_exposures_are_one_group_and_its_masks_no_images():
-    for file in "Crack/Imgs/exp1_num_980", "Free/Imgs/exp2_num_1000", "Free/Imgs/exp1_num_2000":
+def test_a_tiles_exposures_are_one_group_and_its_masks_no_images(rng):
+    shots = [  # class, exposure, frame and group
+        ("Crack", 1, 980, 0),
+        ("Free", 2, 1000, 0),  # without a pause
+        ("Free", 1, 2000, 1),
+        ("Free", 2, 3000, 1),  # after a pause, but the next exposure
+        ("Crack", 3, 4000, 2),
+        *(("Free", 1, 1000 * group + 2000, group) for group in range(3, 9)),
+        ("Crack", 1, 90_000, 2),  # much later, and darker
+    ]
+    surfaces = rng.integers(256, size=(len(shots), 48, 50), dtype=np.uint8)
+    surfaces[-1] = surfaces[4] // 2
+    for (defect, exposure, frame, _), surface in zip(shots, surfaces, strict=True):
         for suffix in "jpg", "png":
-            save(np.zeros((8, 9), np.uint8), Path(f"datasets/magnetic_tiles/MT_{file}.{suffix}"))
+            name = f"MT_{defect}/Imgs/exp{exposure}_num_{frame}.{suffix}"
+            save(surface, Path("datasets/magnetic_tiles", name))
     data = dataset("magnetic_tiles")
-    assert (data.labels.tolist(), data.groups.tolist()) == ([0, 1, 1], [0, 0, 1])
+    assert [data.classes[label] for label in data.labels] == [shot[0] for shot in shots]
+    assert data.groups.tolist() == [shot[3] for shot in shots]
 
 
 def test_elpvs_classes_are_its_probabilities():

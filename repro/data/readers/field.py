@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from repro.data.arrays import read_arrays
+from repro.data.copies import find_copies, joined
 from repro.data.dataset import Dataset
 from repro.data.folders import first_match, matches
 from repro.data.images import Size, read_images
@@ -19,6 +20,7 @@ NEU_DEFECTS = {
 }
 BREAST_PARTS = {"train": "train", "val": "validation", "test": "test"}
 LONGEST_PAUSE = 150  # between the frame numbers of one tile's exposures; most are 20 apart
+COMPARED_SHAPE = (224, 224)  # whatever `dataset.size` is, so that the splits do not move with it
 
 
 def neu(folder: Path) -> Dataset:
@@ -54,12 +56,16 @@ def elpv(folder: Path, shape: Size | None) -> Dataset:
 def magnetic_tiles(folder: Path, shape: Size | None) -> Dataset:
     """MT_Crack/Imgs/exp1_num_3191.jpg; each .png is a mask. A group is a tile.
 
-    A tile is shown at up to six exposures, which only their frame numbers tie together. Tiles that
-    follow each other closely become one group, which is safe.
+    The files do not name their tile. Its six exposures follow each other, mostly without a pause,
+    and some tiles come back much later, as near copies. Joining two tiles by mistake is safe.
     """
-    files = matches(folder, r"MT_(\w+)/Imgs/exp\d_num_(\d+)\.jpg")
-    frames, defects, paths = zip(*sorted((int(m[2]), m[1], p) for p, m in files), strict=True)
-    tiles = np.cumsum(np.diff(frames, prepend=frames[0]) > LONGEST_PAUSE)
+    files = matches(folder, r"MT_(\w+)/Imgs/exp(\d)_num_(\d+)\.jpg")
+    found = sorted((int(m[3]), m[1], path, int(m[2])) for path, m in files)
+    frames, defects, paths, exposures = zip(*found, strict=True)
+    labels = np.unique(defects, return_inverse=True)[1]
+    goes_on = (np.diff(labels) == 0) & (np.diff(exposures) > 0)
+    series = np.cumsum([0, *(np.diff(frames) > LONGEST_PAUSE) & ~goes_on])
+    tiles = joined(series, find_copies(read_images(paths, "L", COMPARED_SHAPE), labels))
     return Dataset.named(read_images(paths, "L", shape), defects, groups=tiles, balanced=True)
 
 
