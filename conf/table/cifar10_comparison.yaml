@@ -32,7 +32,7 @@ table:
     kmeans:
       label: K-means (tri), 1,600 centroids
       transformer: {name: kmeans}
-      classifier: {name: svm, C: 0.003}
+      classifier: {name: svm, C: null}
       published: {all: 79.6}
   claims:
     hybrid-pca: {text: HybridNet beats PCANet, better: hybridnet, worse: pcanet}
@@ -44,3 +44,4 @@ table:
       second layer and its sizes were chosen on training images. It treats mirror images alike, which
       no other row does.
     settings: Unless a row says otherwise, the settings are those of the table cifar10 with 5×5 patches and 27 filters.
+    kmeans: K-means' C is chosen by cross-validation on 5,000 of the training images.

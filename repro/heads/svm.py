@@ -23,7 +23,7 @@ MOST_EPOCHS = 1000  # as liblinear
 MOST_GRAM_SAMPLES = 4000  # beyond this the solver is faster on the features themselves
 MOST_VALIDATED_SAMPLES = 5000  # the best C moves with their number
 # Candidates for C times the samples' mean squared length, which is free of the features' scale.
-RELATIVE_PENALTIES = (1, 10, 100, 1000, 10_000)
+RISING_PENALTIES, FALLING_PENALTIES = (1, 10, 100, 1000, 10_000), (0.1, 0.01, 0.001)
 
 
 @dataclass
@@ -80,7 +80,7 @@ class LinearSVM(DualHead):
         return self
 
     def _choose_C(self, gram_of: Callable[[np.ndarray], Any], y: np.ndarray, groups: Any) -> float:
-        """C rises tenfold until the accuracy falls: larger ones only take longer to solve."""
+        """C rises until the accuracy falls. If the first was best, it falls while that helps."""
         labels, groups = np.unique(y, return_inverse=True)[1], group_numbers(groups, len(y))
         rng = np.random.default_rng(self.random_state)
         rows = stratified_subsample(labels, groups, MOST_VALIDATED_SAMPLES, rng)
@@ -88,7 +88,8 @@ class LinearSVM(DualHead):
         folds = list(stratified_folds(labels, self.random_state, groups[rows]))
         signs = np.where(labels[:, None] == np.arange(labels.max() + 1), 1.0, -1.0)
         right: dict[float, int] = {}
-        for relative in RELATIVE_PENALTIES:
+
+        def validate(relative: float) -> float:
             C = float(f"{relative / (square.diagonal().mean() or 1):.2g}")
             right[C] = 0
             for train, held in folds:
@@ -96,10 +97,20 @@ class LinearSVM(DualHead):
                 settings = C, self.tolerance, MOST_EPOCHS, self.random_state
                 dual, _ = solve(inner, inner.diagonal(), signs[train], *settings, True)
                 right[C] += np.sum((square[np.ix_(held, train)] @ dual).argmax(1) == labels[held])
-            if right[C] < max(right.values()):
+            return C
+
+        def best() -> float:
+            return max(right, key=right.__getitem__)
+
+        for relative in RISING_PENALTIES:
+            if right[validate(relative)] < right[best()]:
                 break
-        self.choices_ = {"C": max(right, key=right.__getitem__)}
-        return self.choices_["C"]
+        for relative in FALLING_PENALTIES:
+            if best() != min(right):
+                break
+            validate(relative)
+        self.choices_ = {"C": best()}
+        return best()
 
     def scores(self, X: Any) -> np.ndarray:
         X = _as_features(X)

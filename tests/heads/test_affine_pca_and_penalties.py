@@ -44,6 +44,13 @@ def test_a_chosen_penalty_is_free_of_the_scale_and_of_the_route():
     assert np.mean(chosen.predict(X) == y) > np.mean(fixed.predict(X) == y) + 0.02
 
 
+def test_a_penalty_may_be_below_the_first_that_is_tried(rng):
+    """Among so much noise the difference of the means is best, which a small C gives."""
+    y = np.arange(3000) % 2
+    X = rng.normal(size=(len(y), 300)) + 0.05 * (2 * y[:, None] - 1)
+    assert LinearSVM(None).fit(X, y).choices_["C"] < 0.5 / np.mean(np.sum(X**2, axis=1))
+
+
 def test_folds_hold_out_each_sample_once_and_whole_groups():
     labels, groups = np.arange(60) // 20, np.arange(60) // 4
     held = np.array([held for _, held in stratified_folds(labels, 0, groups)])
