@@ -1,5 +1,6 @@
 """Writing a table's folder: its measurements, and the files that follow from them."""
 
+import re
 import warnings
 from pathlib import Path
 from typing import Any
@@ -18,23 +19,30 @@ from repro.results.ranks import ranking
 from repro.results.table import Results
 from repro.support.files import digest, keep_a_copy, remove_abandoned_parts, write_text
 
-# Users polish these two for their papers. A checksum in a comment tells whether they have.
-COMMENTS = {"table.md": "<!-- check {} -->", "table.tex": "% check {}"}
+# Users polish these two for their papers. A comment's first checksum tells whether they have,
+# and its second which table.csv the file was written beside.
+COMMENTS = {"table.md": "<!-- check {} of {} -->", "table.tex": "% check {} of {}"}
 RANK_FILES = ("ranks.csv", "pairs.csv")
 
 
-def _signed(text: str, name: str) -> str:
-    return f"{text}{COMMENTS[name].format(digest(text.splitlines())[:8])}\n"
+def _checksum(lines: list[str]) -> str:
+    return digest(lines)[:8]
+
+
+def _signed(text: str, name: str, source: str) -> str:
+    comment = COMMENTS[name].format(_checksum(text.splitlines()), _checksum(source.splitlines()))
+    return f"{text}{comment}\n"
 
 
 def _text_lines(path: Path) -> list[str]:
     return path.read_text("utf-8", "replace").splitlines() if path.is_file() else []
 
 
-def is_signed(path: Path) -> bool:
-    """Whether table.md or table.tex is as it was written."""
-    lines = _text_lines(path)
-    return lines[-1:] == [COMMENTS[path.name].format(digest(lines[:-1])[:8])]
+def is_signed(path: Path, source: str | None = None) -> bool:
+    """Whether table.md or table.tex is as it was written, and from this text of table.csv."""
+    *lines, last = _text_lines(path) or [""]
+    of = _checksum(source.splitlines()) if source else "[0-9a-f]{8}"
+    return bool(re.fullmatch(COMMENTS[path.name].format(_checksum(lines), of), last))
 
 
 def _is_edited(path: Path, new: str) -> bool:
@@ -51,11 +59,11 @@ def derived_files(results: Results) -> dict[str, str | None]:
     cells = summary.summarise(results).reset_index()
     cells = cells[shown + (["low", "high"] if cells.low.notna().any() else [])]
     cells = cells.assign(**note, **metric)
-    page = lay_out(results)
+    page, source = lay_out(results), marked_csv(cells, *marks)
     files: dict[str, str | None] = {
-        "table.csv": marked_csv(cells, *marks),
-        "table.md": _signed(render("table.md", page=page), "table.md"),
-        "table.tex": _signed(latex.document("table.tex", [(results, page)]), "table.tex"),
+        "table.csv": source,
+        "table.md": _signed(render("table.md", page=page), "table.md", source),
+        "table.tex": _signed(latex.document("table.tex", [(results, page)]), "table.tex", source),
         "claims.csv": None,
         "cited.csv": None,
     } | dict.fromkeys(RANK_FILES)

@@ -79,6 +79,8 @@ class Verifier:
         yield from (Check(name, FAILS, fault) for fault in _edits(folder, results))
         for why, places in (stale_cells(results, shipped, joined([])) if shipped else {}).items():
             yield Check(name, FAILS, f"{why} since they were run: {named(places)}")
+        if not results.cells:
+            yield Check(name, SKIPPED, "none of its cells has been run")
         for candidates in self._cheapest_first(results):
             yield from self._first_that_runs(results, candidates)
 
@@ -154,17 +156,19 @@ def _compared(table: str, place: Place, stored: dict[str, Any], now: dict[str, A
 
 def _edits(folder: Path, results: Results) -> Iterator[str]:
     provenance = read_provenance(folder)
-    if provenance.get("check") not in (None, provenance_checksum(provenance)):
+    has_checksums = provenance["format_version"] > 1
+    if has_checksums and provenance.get("check") != provenance_checksum(provenance):
         yield "provenance.json was edited: restore it"
     summary = next(iter(_lines(folder / "table.csv")), {})
     # `repro report` may have written them with settings of its own.
     metric = summary.get("metric") if summary.get("metric") in METRICS else None
     shown = {"metric": metric or results.metric, "cost": "seconds" in summary, "latex": None}
     results = replace(results, definition=displayed(results.definition, shown))
-    for name, text in derived_files(results).items():
-        if name in COMMENTS:  # format 1 has no checksum there
-            is_sound = provenance["format_version"] == 1 or is_signed(folder / name)
-        elif name in RANK_FILES and not (folder / name).exists():  # format 1 has none
+    files = derived_files(results)
+    for name, text in files.items():
+        if name in COMMENTS:
+            is_sound = not has_checksums or is_signed(folder / name, files["table.csv"])
+        elif name in RANK_FILES and not has_checksums:  # format 1 has none
             is_sound = True
         else:
             is_sound = _lines(folder / name) == list(csv.DictReader(io.StringIO(text or "")))

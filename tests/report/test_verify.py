@@ -61,6 +61,26 @@ def test_an_edited_figure_fails(digits, failure, name):
     assert "FAILS" in failure()
 
 
+@pytest.mark.parametrize("name", ["table.md", "table.tex"])
+def test_a_table_of_other_trials_fails(repro, failure, name):
+    run = "table=digits", "rows=pixels"
+    stale = (repro.run(*run, "columns=nearest") / name).read_text()
+    (repro.run(*run) / name).write_text(stale)
+    assert f"{name} is not what the trials give" in failure()
+
+
+def test_a_missing_checksum_fails(digits, failure):
+    provenance = json.loads((digits / "provenance.json").read_text())
+    del provenance["check"]
+    (digits / "provenance.json").write_text(json.dumps(provenance))
+    assert "provenance.json was edited" in failure()
+
+
+def test_a_table_without_cells_says_so(repro, failure):
+    repro.run("table=digits", "rows=[]")
+    assert "skipped: none of its cells has been run" in failure()
+
+
 def test_an_edited_timing_fails_but_other_line_endings_do_not(repro, digits, failure):
     for file in digits.iterdir():
         file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
