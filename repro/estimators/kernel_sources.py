@@ -124,7 +124,10 @@ class FeatureSource(Source):
         most = max(n, n_test)
         features = self.network.feature_bytes(self.shape, min(most, IMAGES_AT_ONCE))
         tested = features + self.held_bytes(n_test)
-        return 12 * prod(self.shape) * most + max(self.network.fit_bytes(self.shape, n), tested)
+        resized = prod(self.shape) * (
+            4 * most + 8 * min(most, IMAGES_AT_ONCE)
+        )  # at worst as floats
+        return resized + max(self.network.fit_bytes(self.shape, n), tested)
 
 
 class GramSource(Source):

@@ -17,6 +17,7 @@ REQUIRED = inspect.Parameter.empty
 # What `build` offers to a component. The trial or the data decides these.
 CONTEXT = ("random_state", "rng", "token_length", "cache_dir", "balanced", "join_copies")
 AUTONET_SIDE = 160
+RESIZING = ("auto", "kernel-average", "best-kernel")  # classifiers that choose their own sizes
 MOST_PIXELS = 2**29  # of a set that is read larger than usual, unasked
 
 
@@ -53,8 +54,9 @@ def uses_outside_data(settings: Settings) -> bool:
 
 def own_reading(settings: Settings) -> Settings:
     """The `dataset` of a cell or a model. Users' images are read as large as it can use them."""
-    dataset, is_auto = settings["dataset"], ("classifier", "auto") in named_in(settings)
-    side = BACKBONE_SIDE if uses_outside_data(settings) else AUTONET_SIDE if is_auto else None
+    dataset = settings["dataset"]
+    resizes = any(("classifier", name) in named_in(settings) for name in RESIZING)
+    side = BACKBONE_SIDE if uses_outside_data(settings) else AUTONET_SIDE if resizes else None
     if not (side and dataset.get("own")) or dataset.get("size") or dataset.get("longest_side"):
         return dict(dataset)
     return {"most_pixels": MOST_PIXELS, **dataset, "longest_side": side}

@@ -98,7 +98,8 @@ class PooledModel:
         batch = (pixels - self.mean) / self.std
         batch = nn.functional.interpolate(batch, self.side, mode="bilinear", antialias=shrinks)
         maps = self.model.forward_features(batch.contiguous(memory_format=torch.channels_last))
-        if maps.ndim == 3 and (first := getattr(self.model, "num_prefix_tokens", 0)):
+        has_tokens = torch.is_tensor(maps) and maps.ndim == 3  # CrossViT gives a list
+        if has_tokens and (first := getattr(self.model, "num_prefix_tokens", 0)):
             return torch.cat([maps[:, 0], maps[:, first:].mean(dim=1)], dim=1).numpy()
         return self.model.forward_head(maps).numpy()
 

@@ -284,6 +284,12 @@ def test_a_saved_model_does_not_follow_todays_constants(repro, monkeypatch):
     assert "kernel-average" in repro("inspect", "model=m")
 
 
+def test_a_choice_of_autonets_reads_the_files_as_autonet_does(repro):
+    write_class_folders(Path("large"), *textures(3, 4, (80, 80)))
+    row = "classifier.name=kernel-average", "classifier.members=[{size:[72,72],network:{name:lbp}}]"
+    assert "at 80×80 pixels" in repro("fit", "dataset.path=large", "model=m", *row)
+
+
 @pytest.mark.parametrize(
     ("member", "message"),
     [

@@ -8,6 +8,7 @@ import pytest
 from repro import AutoNet
 from repro.estimators.base import Task
 from repro.estimators.build import build_estimator
+from repro.estimators.kernel_average import KernelAverage
 from repro.estimators.memory import working_limits
 from repro.estimators.pipeline import Pipeline
 from repro.estimators.shared_features import SharedFeatures
@@ -84,6 +85,20 @@ def test_autonets_estimate_covers_its_peak_and_is_near_it(n, side):
         peak = peak_of(lambda: model.fit(images, labels).scores(images))
     assert peak < estimate + 2 * images.nbytes + SLACK
     assert estimate < 4 * peak
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, float])
+def test_a_kernel_holds_many_images_once(dtype, monkeypatch):
+    monkeypatch.setattr("repro.estimators.kernel_sources.IMAGES_AT_ONCE", 8)
+    images, labels = noise(200, 150, 1).astype(dtype), np.arange(200) % 4
+    monkeypatch.setattr("repro.features.patchnet.network.MOST_IMAGES", 8)
+    network = {"name": "patchnet", "patch_size": 2, "n_filters": 4, "grid": 1}
+    model = KernelAverage([{"size": [140, 140], "network": network}])
+    model.check(images.shape[1:])
+    with limited(Limits(1, int(SLACK), estimated=True)):
+        estimate = sum(model.memory(Task(images.shape[1:], 200, 1, 4)).values())
+        peak = peak_of(lambda: model.fit(images, labels))
+    assert peak - SLACK < estimate < 6 * images.size
 
 
 def left_for(network, head, task, gigabytes):

@@ -157,12 +157,15 @@ def test_the_cnn_learns_and_follows_its_seed():
 
 
 @pytest.mark.skipif(not find_spec("timm"), reason="needs timm")
-def test_the_probe_reads_weights_from_a_file():
+@pytest.mark.parametrize(
+    ("name", "width"), [("mobilenetv3_small_050", 1024), ("crossvit_tiny_240", 288)]
+)
+def test_the_probe_reads_weights_from_a_file(name, width):
     import timm
     import torch
 
     torch.manual_seed(0)
-    torch.save(timm.create_model("mobilenetv3_small_050").state_dict(), "weights.pt")
-    probe = LinearProbe("mobilenetv3_small_050", "weights.pt", 32).fit(IMAGES, LABELS)
-    assert probe.n_features() == 1024
+    torch.save(timm.create_model(name).state_dict(), "weights.pt")
+    probe = LinearProbe(name, "weights.pt", 32).fit(IMAGES, LABELS)
+    assert probe.n_features() == width
     assert np.mean(probe.predict(IMAGES) == LABELS) > 0.9
