@@ -15,7 +15,10 @@ ODMTCNet:
     claims: [entropy]
   - text: A third layer helps
     claims: [depth-cca, depth-dca]
-    without: [orl_single_sample] # its three-layer rows also have other filters and blocks
+    without: [orl_single_sample]
+    note: >-
+      Left out: orl_single_sample, whose three-layer rows lose heavily, but also have other filters
+      and blocks.
   - text: One filter a class is better than more
     claims: [over-12, over-16, over-24]
   - text: Filtering improves deep features

@@ -18,19 +18,19 @@ table:
           dca-entropy-32:
             size: 32
             views: {name: channels}
-            network: {name: ccanet, learner: dca, pooling: entropy, patch_size: 7, block_size: 7}
+            network: {name: ccanet, learner: dca, pooling: entropy, patch_size: 7, blocks: 7}
           pca-histogram-32:
             size: 32
             views: {name: channels}
-            network: {name: ccanet, learner: pca, pooling: histogram, patch_size: 7, block_size: 7}
+            network: {name: ccanet, learner: pca, pooling: histogram, patch_size: 7, blocks: 7}
           dca-entropy-64:
             size: 64
             views: {name: channels}
-            network: {name: ccanet, learner: dca, pooling: entropy, patch_size: 7, block_size: 7}
+            network: {name: ccanet, learner: dca, pooling: entropy, patch_size: 7, blocks: 7}
           pca-histogram-64:
             size: 64
             views: {name: channels}
-            network: {name: ccanet, learner: pca, pooling: histogram, patch_size: 7, block_size: 7}
+            network: {name: ccanet, learner: pca, pooling: histogram, patch_size: 7, blocks: 7}
         classifiers:
           ridge: {name: ridge}
           svm: {name: svm}
@@ -41,7 +41,6 @@ table:
       views: {name: plain}
       classifier: {name: auto}
   notes:
-    blocks: null
     classifier: >-
       Ours, not the paper's method. In each trial, Tuned picks one of 12 candidates (image size,
       filters with their pooling, classifier) by 5-fold cross-validation inside its training images.

@@ -82,9 +82,8 @@ def _from_tests(text: str, found: list[tuple[Results, pd.DataFrame]], note: str 
     if gains:
         pooled, against = average(list(gains.values())), _contradictions(sound)
         verdict = verdict_of(pooled, is_contradicted=bool(against))
-        low, high = signed(pooled.mean - pooled.margin), signed(pooled.mean + pooled.margin)
         over = f"over {len(gains)} data sets" if len(gains) > 1 else "on one data set"
-        evidence = f"Gain {signed(pooled.mean)} points ({low} to {high}) {over}.{paper}"
+        evidence = f"Gain {signed(pooled.mean)} points ({_interval(pooled)}) {over}.{paper}"
         evidence += f" Contradicted in {against}." if against else ""
     elif uncounted:
         means = pd.Series([gain.mean for gain in uncounted.values()])
@@ -145,6 +144,11 @@ def _from_figures(text: str, tables: list[Results]) -> Entry:
     doubts = " ".join(table.definition.get("reservation", "") for table in sound)
     evidence = f"{judged - lower} of {judged} cells are not significantly lower; {size}. {doubts}"
     return Entry(text, verdict, evidence.strip(), sound, substitutes)
+
+
+def _interval(gain: Difference) -> str:
+    """A bound that rounds to zero keeps its sign, which decides the verdict."""
+    return f"{gain.mean - gain.margin:+.2f} to {gain.mean + gain.margin:+.2f}".replace("-", "−")
 
 
 def _span(differences: pd.Series) -> str:

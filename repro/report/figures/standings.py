@@ -42,11 +42,11 @@ def _plate(scores: pd.DataFrame) -> Plate:
             style |= {"markerfacecolor": "none", "markersize": 6}
         axes.plot(scores[row].to_numpy(), places, label=label, **style)
     axes.set_yticks(places, scores.index, fontsize=7.5)
-    axes.set(xlabel="Accuracy, %", ylim=(len(scores) - 0.5, -0.5))
+    axes.set(xlabel="Accuracy or balanced accuracy, %", ylim=(len(scores) - 0.5, -0.5))
     axes.grid(axis="y", alpha=0.3)
     figure.legend(loc="outside upper center", ncols=3, fontsize=7.5, handletextpad=0)
     caption = (
-        "Each data set with its training images, and each table's own measure of accuracy. "
+        "Each data set with its training images, and each table's own measure and probe. "
         "Hollow markers use outside data."
     )
     return Plate("standings", caption, figure)
