@@ -47,11 +47,11 @@ table:
       label: Small CNN
       classifier: {name: cnn, side: 64, flips: auto, epochs: 1000}
       by_column: # five times AutoNet's seconds
-        neu: {classifier: {most_images: 22000}}
-        omniglot: {classifier: {most_images: 29000}}
+        neu: {classifier: {most_images: 27000}}
+        omniglot: {classifier: {most_images: 34000}}
         rsscn7: {classifier: {most_images: 115000}}
         elpv: {classifier: {most_images: 82000}}
-        breastmnist: {classifier: {most_images: 17000, side: 32}}
+        breastmnist: {classifier: {most_images: 22000, side: 32}}
         tiles: {classifier: {most_images: 94000}}
   claims:
     auto: {text: AutoNet beats the probe, better: auto, worse: probe}
@@ -65,7 +65,7 @@ table:
     splits: >-
       BreastMNIST has one split, and its validation part is not used. A tile's exposures and near copies stay
       on one side of a split.
-    cnn: The small CNN trains from scratch, for about five times AutoNet's CPU seconds on each set.
+    cnn: The small CNN trains from scratch, on a number of images meant to give it at least five times AutoNet's CPU seconds.
     recipes: >-
       AutoNet's recipes were first tried with test accuracy on these sets in view, so they are no
       independent check.

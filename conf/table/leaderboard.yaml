@@ -39,11 +39,11 @@ table:
       classifier: {name: cnn, side: 64, flips: auto, epochs: 1000}
       by_column: # five times AutoNet's seconds
         orl: {classifier: {most_images: 18000}}
-        yaleb: {classifier: {most_images: 26000}}
-        eth80: {classifier: {most_images: 47000}}
-        kth_tips: {classifier: {most_images: 26000}}
+        yaleb: {classifier: {most_images: 30000}}
+        eth80: {classifier: {most_images: 53000}}
+        kth_tips: {classifier: {most_images: 31000}}
         caltech101: {classifier: {most_images: 280000}}
-        cifar10: {classifier: {most_images: 220000, side: 32}}
+        cifar10: {classifier: {most_images: 255000, side: 32}}
     probe:
       label: MobileNetV3, linear probe
       classifier: {name: probe, side: 224}
@@ -60,7 +60,7 @@ table:
     probe: >-
       The probe's network was trained on ImageNet. It reads the files as they are, at 224×224 pixels; our
       copies of ETH-80 and Yale B hold only small images, which it enlarges.
-    cnn: The small CNN trains from scratch, for about five times AutoNet's CPU seconds on each set.
+    cnn: The small CNN trains from scratch, on a number of images meant to give it at least five times AutoNet's CPU seconds.
     recipes: >-
       The recipes of PatchNet and AutoNet were first tried with test accuracy on ORL, KTH-TIPS,
       Caltech-101 and CIFAR-10 in view, and other settings were fixed on training splits of all six
