@@ -23,7 +23,7 @@ MOST_EPOCHS = 1000  # as liblinear
 MOST_GRAM_SAMPLES = 4000  # beyond this the solver is faster on the features themselves
 MOST_VALIDATED_SAMPLES = 5000  # the best C moves with their number
 # Candidates for C times the samples' mean squared length, which is free of the features' scale.
-RISING_PENALTIES, FALLING_PENALTIES = (1, 10, 100, 1000, 10_000), (0.1, 0.01, 0.001)
+RISING_PENALTIES, FALLING_PENALTIES = (1.0, 1e1, 1e2, 1e3, 1e4), (1e-1, 1e-2, 1e-3)
 
 
 @dataclass
