@@ -124,9 +124,8 @@ class FeatureSource(Source):
         most = max(n, n_test)
         features = self.network.feature_bytes(self.shape, min(most, IMAGES_AT_ONCE))
         tested = features + self.held_bytes(n_test)
-        resized = prod(self.shape) * (
-            4 * most + 8 * min(most, IMAGES_AT_ONCE)
-        )  # at worst as floats
+        # At worst the resized images are floats.
+        resized = prod(self.shape) * (4 * most + 8 * min(most, IMAGES_AT_ONCE))
         return resized + max(self.network.fit_bytes(self.shape, n), tested)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from repro.data.arrays import read_arrays
-from repro.data.copies import find_copies, joined
+from repro.data.copies import held_out_together
 from repro.data.dataset import Dataset
 from repro.data.folders import first_match, matches
 from repro.data.images import Size, read_images
@@ -65,7 +65,8 @@ def magnetic_tiles(folder: Path, shape: Size | None) -> Dataset:
     labels = np.unique(defects, return_inverse=True)[1]
     goes_on = (np.diff(labels) == 0) & (np.diff(exposures) > 0)
     series = np.cumsum([0, *(np.diff(frames) > LONGEST_PAUSE) & ~goes_on])
-    tiles = joined(series, find_copies(read_images(paths, "L", COMPARED_SHAPE), labels))
+    compared = read_images(paths, "L", COMPARED_SHAPE)
+    tiles = held_out_together(compared, labels, series, near_copies=True)
     return Dataset.named(read_images(paths, "L", shape), defects, groups=tiles, balanced=True)
 
 
