@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from repro.support.resources import slices
+
 LEAF, TREES = 2000, 4  # images that are all compared with each other; ways of dealing them out
 
 
@@ -55,13 +57,18 @@ def neighbours(planes: np.ndarray, k: int) -> Neighbours:
     return Neighbours(rows, similarity)
 
 
-def kth_neighbours(planes: np.ndarray, rows: np.ndarray, k: int) -> Neighbours:
-    """For these rows, about the k-th neighbour, however large k is: (len(rows),) arrays."""
-    sample = np.random.default_rng(0).permutation(len(planes))[: LEAF // 2]
-    rank = min(len(sample) - 1, -(-k * len(sample) // len(planes)))
-    products = similarities(planes[rows], planes[sample])
-    found = np.argpartition(-products, rank, axis=1)[:, rank]
-    return Neighbours(sample[found], products[np.arange(len(rows)), found])
+def far_neighbours(
+    planes: np.ndarray, rows: np.ndarray, among: np.ndarray, quantile: float
+) -> Neighbours:
+    """For each of these rows, the image at about this quantile of its distances to some others."""
+    sample = np.random.default_rng(0).permutation(among)[: LEAF // 2]
+    rank = min(len(sample) - 1, int(quantile * len(sample)))
+    found, similarity = np.empty(len(rows), int), np.empty(len(rows), np.float32)
+    for part in slices(len(rows), LEAF):
+        products = similarities(planes[rows[part]], planes[sample])
+        columns = np.argpartition(-products, rank, axis=1)[:, rank]
+        found[part], similarity[part] = sample[columns], products[np.arange(len(columns)), columns]
+    return Neighbours(found, similarity)
 
 
 def _leaves(rows: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:

@@ -1,6 +1,7 @@
 """Small grey versions of images, and how alike two of them are once they are aligned."""
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy import fft, ndimage, sparse
@@ -10,7 +11,9 @@ from repro.data.neighbours import dihedral, unit_rows
 from repro.support.resources import slices
 
 SIDE, COARSE_SIDE = 48, 24
-MAX_SHIFT, ANGLES = 5, (-9, -6, -3, 0, 3, 6, 9)  # pixels of `SIDE`, and degrees
+MAX_SHIFT, ANGLES = 5, (-9, -6, -3, 3, 6, 9)  # pixels of `SIDE`, and degrees
+SHIFTS = np.linspace(-MAX_SHIFT, MAX_SHIFT, 6 * MAX_SHIFT + 1)
+MAX_BLURRED_NOISE = 0.08  # blurring leaves 0.02 of white noise, and more once it is resampled
 BATCH_SIZE, BATCH_VALUES = 64, 2**18
 MEAN_SAMPLES = 2000
 NOISE = 4  # grey levels; fainter detail counts for little
@@ -37,17 +40,17 @@ def tints(images: np.ndarray) -> np.ndarray:
     return unit_rows(np.array(spreads, np.float32))
 
 
+def _blurred(planes: np.ndarray, sigma: float) -> np.ndarray:
+    blur = ndimage.gaussian_filter1d(np.eye(planes.shape[1], dtype=np.float32), sigma, axis=0)
+    return blur @ planes @ blur.T
+
+
 def _detail(grey: np.ndarray) -> np.ndarray:
     """A difference of Gaussians over its local deviation, which exposure does not change."""
-
-    def blurred(planes: np.ndarray, sigma: float) -> np.ndarray:
-        blur = ndimage.gaussian_filter1d(np.eye(planes.shape[1], dtype=np.float32), sigma, axis=0)
-        return blur @ planes @ blur.T
-
     planes = grey.astype(np.float32)
-    band = blurred(planes, 0.7) - blurred(planes, 2)
+    band = _blurred(planes, 0.7) - _blurred(planes, 2)
     floor = 0.05 * (band**2).mean((1, 2), keepdims=True) + NOISE**2
-    return band / np.sqrt(blurred(band**2, 3) + floor)
+    return band / np.sqrt(_blurred(band**2, 3) + floor)
 
 
 def ranks(grey: np.ndarray) -> np.ndarray:
@@ -86,28 +89,54 @@ def coarse_detail(grey: np.ndarray) -> np.ndarray:
     return planes - _symmetric_mean(planes)
 
 
+class Comparison(NamedTuple):
+    """Of some pairs of thumbnails, once aligned. A distance is one less a correlation."""
+
+    detail: np.ndarray  # the distance between their fine detail
+    blurred: np.ndarray  # and between their blurred grey levels
+    is_noise: np.ndarray  # whether their difference is white noise
+
+
 class Aligner:
-    """Compares the fine detail of some thumbnails, less their mean."""
+    """Aligns pairs of some thumbnails by their fine detail, less the mean of that."""
 
     def __init__(self, grey: np.ndarray) -> None:
         some = grey[:: 1 + len(grey) // MEAN_SAMPLES]
         sums = [_detail(some[part]).sum(axis=0) for part in slices(len(some), BATCH_SIZE)]
         self.grey, self.mean = grey, _symmetric_mean(np.sum(sums, 0, keepdims=True) / len(some))
 
-    def distances(self, firsts: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-        """One less each pair's best correlation, over all eight rotations and flips, small shifts
-        and small angles."""
-        out = np.empty(len(firsts), np.float32)
-        for part in slices(len(out), BATCH_SIZE):
-            first, second = (
-                _detail(self.grey[rows[part]]) - self.mean for rows in (firsts, seconds)
-            )
-            spectra, variants = _spectra(first), np.array(dihedral(second))
-            best = np.argmax([_correlation(spectra, variant) for variant in variants], axis=0)
-            rows = variants[best, np.arange(len(best))].reshape(len(best), -1)
-            rotated = ((_rotation(degrees) @ rows.T).T for degrees in ANGLES)
-            out[part] = 1 - np.max([_correlation(spectra, one) for one in rotated], axis=0)
-        return np.maximum(out, 0)
+    def compare(self, firsts: np.ndarray, seconds: np.ndarray) -> Comparison:
+        """Each pair at the best of all eight rotations and flips, small shifts and small angles."""
+        out = np.empty((3, len(firsts)), np.float32)
+        for part in slices(len(firsts), BATCH_SIZE):
+            first, second = self.grey[firsts[part]], self.grey[seconds[part]]
+            spectra, each = _spectra(_detail(first) - self.mean), np.arange(len(first))
+            variants = np.array(dihedral(_detail(second) - self.mean))
+            surfaces = np.array([_correlations(spectra, variant) for variant in variants])
+            best = surfaces.max(axis=2).argmax(axis=0)
+            rows = variants[best, each].reshape(len(best), -1)
+            rotated = (_correlations(spectra, (_rotation(one) @ rows.T).T) for one in ANGLES)
+            out[0, part] = 1 - np.max([surfaces[best, each], *rotated], axis=(0, 2))
+            shifts = np.unravel_index(surfaces[best, each].argmax(axis=1), (len(SHIFTS),) * 2)
+            moved = _interior(np.array(dihedral(second))[best, each], SHIFTS[np.array(shifts)])
+            out[1:, part] = _difference(_interior(first, np.zeros((2, 1))), moved)
+        return Comparison(out[0].clip(min=0), out[1], out[2] < MAX_BLURRED_NOISE)
+
+
+def _interior(grey: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    """What no shift moves out of the thumbnails, after these (2, n) shifts, as unit vectors."""
+    places = np.arange(MAX_SHIFT + 1, SIDE - MAX_SHIFT - 1) - shifts[..., None]
+    down, across = (1 - abs(places[..., None] - np.arange(SIDE))).clip(min=0)
+    planes = down @ grey @ across.swapaxes(1, 2)
+    return unit_rows(planes - planes.mean(axis=(1, 2), keepdims=True)).reshape(planes.shape)
+
+
+def _difference(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Half the energy of the blurred difference, and its fraction of that before blurring."""
+    raw, blurred = (
+        (d**2).sum(axis=(1, 2)) / 2 for d in (first - second, _blurred(first - second, 2))
+    )
+    return blurred, blurred / (raw + 1e-9)
 
 
 def _spectra(planes: np.ndarray) -> np.ndarray:
@@ -117,16 +146,16 @@ def _spectra(planes: np.ndarray) -> np.ndarray:
     return fft.rfft2(unit_rows(windowed).reshape(-1, SIDE, SIDE))
 
 
-def _correlation(spectra: np.ndarray, planes: np.ndarray) -> np.ndarray:
-    """At the best shift, in steps of a third of a pixel."""
-    shifts = np.linspace(-MAX_SHIFT, MAX_SHIFT, 6 * MAX_SHIFT + 1)[:, None]
+def _correlations(spectra: np.ndarray, planes: np.ndarray) -> np.ndarray:
+    """(n, shifts²), at every two `SHIFTS`."""
     down, across = (
-        np.exp(2j * np.pi * shifts * frequencies(SIDE)).astype(np.complex64)
+        np.exp(2j * np.pi * SHIFTS[:, None] * frequencies(SIDE)).astype(np.complex64)
         for frequencies in (fft.fftfreq, fft.rfftfreq)
     )
     across[:, 1:-1] *= 2  # for the half of the spectrum that a real transform leaves out
     products = (spectra * _spectra(planes).conj()).reshape(-1, across.shape[1]) @ across.T
-    return (down @ products.reshape(len(spectra), SIDE, -1)).real.max(axis=(1, 2)) / SIDE**2
+    surfaces = down @ products.reshape(len(spectra), SIDE, -1)
+    return surfaces.real.reshape(len(spectra), -1) / SIDE**2
 
 
 @cache

@@ -60,6 +60,35 @@ def test_a_burst_of_any_length_is_one_sample(scenes, frames, rng):
     assert len(set(found)) == len(set(zip(found, scene, strict=True))) == scenes
 
 
+@pytest.mark.parametrize(("frames", "noise"), [(2, 6), (20, 6), (20, 10), (60, 3)])
+def test_noisy_frames_of_smooth_scenes_are_one_sample(frames, noise, rng):
+    """Such scenes have less fine detail than their noise."""
+    smooth = ndimage.gaussian_filter(rng.normal(size=(12, 52, 52)), (0, 3, 3))
+    scene = np.arange(12 * frames) // frames
+    corners = rng.integers(3, size=(len(scene), 2))
+    crops = np.array(
+        [smooth[n, y:, x:][:48, :48] for n, (y, x) in zip(scene, corners, strict=True)]
+    )
+    images = as_bytes(128 + 35 * crops / crops.std() + rng.normal(0, noise, crops.shape))
+    assert duplicates.find_duplicates(images, scene % 2).tolist() == scene.tolist()
+
+
+@pytest.mark.parametrize("each", [12, 30])
+def test_a_pattern_that_a_whole_class_has_at_any_phase_joins_nothing(each, rng):
+    down, across = np.mgrid[:32, :32]
+    ways = np.repeat([down, across, down + across], each, axis=0)
+    stripes = np.sin(0.9 * ways + rng.uniform(0, 6, (len(ways), 1, 1)))
+    images = as_bytes(110 + 60 * stripes + rng.normal(0, 25, ways.shape))
+    assert len(set(duplicates.find_duplicates(images, np.arange(len(ways)) // each))) == len(ways)
+
+
+def test_similar_images_of_two_classes_are_two_samples():
+    similar = 0.93 * SOURCES[:10] + 0.37 * SOURCES[10:20]
+    images = as_bytes(128 + 30 * np.vstack([SOURCES[:10], SOURCES[20:], similar]))
+    alike, apart = (np.r_[LABELS[:30], labels] for labels in (LABELS[:10], 1 - LABELS[:10]))
+    assert [len(set(duplicates.find_duplicates(images, y))) for y in (alike, apart)] == [30, 40]
+
+
 @pytest.mark.parametrize("frames", [(30, 10), (8, 3, 1)])
 def test_a_burst_may_be_most_of_its_class(frames, rng):
     scene = np.repeat(np.arange(4 * len(frames)), frames * 4)
