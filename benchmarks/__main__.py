@@ -12,7 +12,7 @@ from repro.support.resources import Limits
 USUAL = (
     *(kernels.hashing, kernels.moments, kernels.gram),
     *(networks.pcanet, networks.kmeans, networks.orl, networks.scaling),
-    *(patchnet.patchnet, patchnet.kernel_matrix),
+    patchnet.patchnet,
     processors.tables,
     *(commands.commands, commands.python_calls),
 )

@@ -1,22 +1,14 @@
 """PatchNet's fused kernel, against SGEMM and against the same steps in plain NumPy."""
 
-from pathlib import Path
-from tempfile import TemporaryDirectory
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from benchmarks.harness import against, best_of, measure, show, table_data
+from benchmarks.harness import against, best_of, measure, show
 from repro.features.patchnet.network import PatchNet
-from repro.heads.ridge import similarity
-from repro.heads.ridge.blocks import BlockKernel
-from repro.heads.ridge.kernel_ridge import KernelRidge
 from repro.kernels.patches import pooled_responses
-from repro.kernels.simd_bytes import HAS_VNNI
 
 SGEMM_SIDE = 2048
 IMAGES, SIDE, K, FILTERS, GRID = 256, 32, 6, 256, 4
-SAMPLES, TESTED = 20_000, 5_000
 NUMPY_BATCH = 4  # so that the responses stay in the cache
 
 
@@ -68,42 +60,3 @@ def patchnet() -> None:
             f"{rate:.0f} GFLOP/s, {against(100 * rate / limit, target, '%')}",
         )
         show(f"{name}, NumPy", plain, against(plain.seconds / ours.seconds, 3))
-
-
-def _write_features(path: Path) -> float:
-    data = table_data("cifar10")
-    train = np.flatnonzero(data.parts == "train")
-    rows = np.random.default_rng(0).permutation(train)[: SAMPLES + TESTED]
-    features = PatchNet().fit(data.images[rows[:SAMPLES]]).transform(data.images[rows])
-    np.savez(path, X=features, y=data.labels[rows])
-    return 0
-
-
-def _matrix(path: Path, rounded: bool) -> float:
-    X = np.load(path)["X"][:SAMPLES]
-    normaliser = similarity.Normaliser.fit(X)
-    X = normaliser(X)
-
-    def fill() -> None:
-        among = normaliser.among(X, rounded)
-        BlockKernel(lambda a, b: among(a, b).kernel("rbf"), SAMPLES, 4 * SAMPLES**2)
-
-    normaliser.among(X[:9].copy(), rounded)(slice(9), slice(9))
-    return best_of(1, fill)
-
-
-def _accuracy(path: Path, rounded: bool) -> float:
-    similarity.HAS_BYTE_PRODUCTS &= rounded
-    X, y = np.load(path).values()
-    return 100 * KernelRidge().fit(X[:SAMPLES], y[:SAMPLES]).score(X[SAMPLES:], y[SAMPLES:])
-
-
-def kernel_matrix() -> None:
-    """The kernel matrix of PatchNet's features of 20,000 CIFAR-10 images; 5,000 more validate"""
-    with TemporaryDirectory() as folder:
-        measure(_write_features, path := Path(folder, "features.npz"))
-        plain, ours = (measure(_matrix, path, rounded) for rounded in (False, True))
-        before, after = (measure(_accuracy, path, rounded).seconds for rounded in (False, True))
-    show("SGEMM", plain, f"accuracy {before:.2f}")
-    gain = against(plain.seconds / ours.seconds, 2.5 if HAS_VNNI else 1.3)
-    show("bytes", ours, f"accuracy {after:.2f}, {gain}")

@@ -192,11 +192,3 @@ def add_pairs(_: Any, sums: Any) -> Any:
         return _by_register(builder, _OF_PAIRS, 32, args[0], args[0].type([1] * sums.lanes))
 
     return Vector(types.int32)(sums), emit
-
-
-@intrinsic
-def as_floats(_: Any, integers: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.sitofp(args[0], context.get_value_type(signature.return_type))
-
-    return Vector(types.float32, integers.lanes)(integers), emit

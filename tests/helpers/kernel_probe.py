@@ -16,8 +16,6 @@ from repro.kernels.filtering import hash_codes, respond
 from repro.kernels.gram import map_gram, sparse_gram
 from repro.kernels.moments import PatchSums
 from repro.kernels.pooling import pool_pyramid, pool_sparse
-from repro.kernels.rounded_rows import RoundedRows
-from repro.kernels.simd_bytes import HAS_BYTE_PRODUCTS
 
 SHAPES = (1, 3, 3), (33, 5, 17), (129, 21, 35)
 
@@ -50,8 +48,6 @@ def histogram_gram(rng):
 
 
 def pooling(rng):
-    if HAS_BYTE_PRODUCTS:
-        yield RoundedRows.in_place(rng.random((19, 130), np.float32)).products(slice(7), slice(19))
     codes = rng.integers(40, size=(3, 1, 6, 8))
     yield pool_dense(codes, [0, 2, 4, 16, 18, 20], (4, 4), 40, np.arange(17))
     for codes, corners, bins in _layouts(rng):

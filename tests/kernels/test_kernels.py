@@ -14,7 +14,6 @@ from repro.kernels.filtering import hash_codes, respond
 from repro.kernels.gram import map_gram
 from repro.kernels.moments import PatchSums
 from repro.kernels.pooling import pool_pyramid, pool_sparse
-from repro.kernels.rounded_rows import RoundedRows
 from tests.helpers import reference
 
 
@@ -207,15 +206,3 @@ def test_the_gram_matrix_of_large_blocks_is_that_of_their_features(first_row, rn
     products, squares = map_gram(codes, 5, first_row, blocks.corners, (20, 20), 64, values)
     assert np.array_equal(products, features[first_row:] @ features[:5].T)
     assert np.array_equal(squares, np.square(features[:5]).sum(axis=1))
-
-
-@pytest.mark.skipif(not HAS_BYTE_PRODUCTS, reason="needs AVX2")
-@pytest.mark.parametrize("width", [1, 128, 1500])
-def test_rounded_rows_multiply_exactly_and_lie_near_the_real_ones(width, rng):
-    rows = (rng.normal(size=(37, width)) * rng.lognormal(size=width)).astype(np.float32)
-    rows[0], rows[1], rows[2], rows[3] = 1, -1, 0, np.arange(width) % 4 < 2  # the largest sums
-    back, columns = rows.copy(), rng.permutation(37)[:20]
-    rounded = RoundedRows.in_place(back)
-    assert (np.linalg.norm(back - rows, axis=1) <= 0.05 * np.linalg.norm(rows, axis=1)).all()
-    expected = back.astype(float) @ back[columns].T
-    assert_allclose(rounded.products(slice(37), columns), expected, atol=1e-6 * expected.max())

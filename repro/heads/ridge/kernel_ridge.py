@@ -96,7 +96,7 @@ class KernelRidge(ClassifierMixin, DualRidge):
     """Least squares on one-hot targets, with an intercept, on features of unit length.
 
     Up to 4,000 samples it is solved exactly. More are solved by conjugate gradients over blocks of
-    the kernel matrix, within the memory limit, from features that are rounded to bytes.
+    the kernel matrix, within the memory limit.
 
     Parameters
     ----------
@@ -182,9 +182,7 @@ class KernelRidge(ClassifierMixin, DualRidge):
 
     def fit_bytes(self, n: int, n_features: int, n_classes: int, dense: bool) -> float:
         if dense:
-            held = (5 if n > fit.MAX_EXACT else 4) * n * n_features + 12 * min(
-                n, BATCH_ROWS
-            ) * n_features
+            held = 4 * n_features * (n + 3 * min(n, BATCH_ROWS))
         elif self.centre:
             held = 12 * n * n
         else:  # a cascade's histograms are mostly empty
@@ -207,8 +205,8 @@ class KernelRidge(ClassifierMixin, DualRidge):
         self.normaliser_ = Normaliser.fit(X, self._variants, centre)
         rows = self.normaliser_(X)
         if self.exact:
-            self.train_, among = rows, self.normaliser_.among(rows, n > fit.MAX_EXACT)
-            return self._solve(lambda a, b: self._kernel(among(a, b)), n, y, groups)
+            self.train_, cosines = rows, self.normaliser_.cosines
+            return self._solve(lambda a, b: self._kernel(cosines(rows[a], rows[b])), n, y, groups)
         variants = self._variants if self.invariant else 1
         mapped = MappedKernel(FeatureMap.of(self.kernel, variants, width, sketch_size(n), 0), rows)
         return self._solve(mapped.block, n, y, groups)._fold(mapped)

@@ -8,7 +8,6 @@ The eight rotations and flips are treated likewise, by their group's Fourier tra
 cosines are then sums of eight products, which cost one and a half times the plain cosine.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -18,13 +17,10 @@ from scipy import sparse
 from repro.features.gram import PANEL
 from repro.features.kernel import Kernel
 from repro.features.symmetries import N_SYMMETRIES, characters, group_order
-from repro.kernels.rounded_rows import RoundedRows, Rows
-from repro.kernels.simd_bytes import HAS_BYTE_PRODUCTS
 from repro.support.resources import slices
 
 KERNELS = ("linear", "rbf")
 BATCH_ROWS = 1024
-MIN_ROUNDED = 1024  # features; the rounding errors of fewer would not average out
 CHARACTERS = characters()
 FOURIER = (CHARACTERS / np.linalg.norm(CHARACTERS, axis=0)).T
 
@@ -117,19 +113,6 @@ class Normaliser:
         if self.mirrored:
             return Cosines(*map(products_of, _halves(a), _halves(b)))
         return Cosines.of_turned(a, b) if self.turned else Cosines(products_of(a, b))
-
-    def among(self, rows: Any, rounded: bool) -> Callable[[Rows, Rows], Cosines]:
-        """`cosines` between parts of `rows`. If `rounded`, long ones are multiplied as bytes.
-
-        They are then rounded in place: a regression's large weights hold only for the very rows
-        that they were fitted to.
-        """
-        parts = _halves(rows) if self.mirrored else (rows,)
-        is_long = not sparse.issparse(rows) and parts[0].shape[1] >= MIN_ROUNDED
-        if self.turned or not (rounded and is_long and HAS_BYTE_PRODUCTS):
-            return lambda a, b: self.cosines(rows[a], rows[b])
-        as_bytes = list(map(RoundedRows.in_place, parts))
-        return lambda a, b: Cosines(*(part.products(a, b) for part in as_bytes))
 
 
 @dataclass(frozen=True)
