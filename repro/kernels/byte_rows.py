@@ -1,6 +1,6 @@
 """Block histograms as bytes: the rows that `byte_gram` multiplies. These kernels check nothing."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -11,16 +11,19 @@ from repro.kernels.simd import (
     LANES,
     item,
     load,
+    load_each,
     load_lanes,
     nonzero_bits,
     prefetch,
     splat,
     splat_rows,
     store,
+    store_each,
 )
 from repro.kernels.simd_bytes import (
     HAS_VBMI,
     dot_fours,
+    is_below,
     look_up,
     look_up_few,
     nonzero_lanes,
@@ -30,36 +33,61 @@ from repro.kernels.vector import BYTE_LANES
 
 DENSE_BINS = 16
 LEVELS = 2 * BYTE_LANES  # the counts that `look_up` can tell apart
-MAX_AREA = 256  # of `fill_large`'s blocks
+MAX_AREA = 256  # of a block
+FRACTION = 128  # units in one level
 AHEAD = 4  # images to prefetch
-NONE, ONE = np.uint8(0), np.uint8(1)
+NONE, ONE, HIGH_BIT = np.uint8(0), np.uint8(1), np.uint8(128)
+
+
+class Rounding(NamedTuple):
+    """A level is rounded up if its fraction exceeds the threshold at its place in the row."""
+
+    tables: np.ndarray  # (2, 256): each count's level and fraction
+    thresholds: np.ndarray  # (2, places), uniformly random: for training images, and for others
+    n_train: int
+    full: int  # the count, and the level, that stands for 256: that wraps around to 0
 
 
 @inline
-def _weigh(counts: Any, start: int, stop: int, tables: Any, totals: Any, i: int) -> None:
+def _thresholds_at(rounding: Rounding, i: int) -> int:
+    return 0 if i < rounding.n_train else rounding.thresholds.shape[1]
+
+
+@inline
+def _entries(counts: Any, tables: Any, at: int) -> Any:
+    """Of the table of 256 that starts at `at`."""
+    low = counts & splat(np.uint8(LEVELS - 1))
+    found = look_up(low, load(tables, at), load(tables, at + BYTE_LANES))
+    if nonzero_bits(counts & splat(HIGH_BIT)):
+        upper = look_up(low, load(tables, at + LEVELS), load(tables, at + LEVELS + BYTE_LANES))
+        found = found + ((upper - found) & (splat(NONE) - is_below(low, counts)))
+    return found
+
+
+@inline
+def _weigh(counts: Any, start: int, stop: int, rounding: Rounding, totals: Any, i: int) -> None:
     """Replace image i's counts by their levels, and add to its three `totals`.
 
-    `tables` holds each count's level and its error. The totals are Σ level, Σ level·(level − 128)
-    and Σ error². A vector of zeros must follow the counts.
+    The totals are Σ level, Σ level·(level − 128) and Σ fraction·(128 − fraction), which is the
+    variance. A vector of zeros must follow the counts.
     """
-    at = i * 3 * LANES
-    sums, squares, errors = load(totals, at), load(totals, at + LANES), load(totals, at + 2 * LANES)
+    at, shift = i * 3 * LANES, _thresholds_at(rounding, i) - start
+    sums, squares, variances = load_each(totals, at, (0, LANES, 2 * LANES))
     for x in range(start, stop, BYTE_LANES):
         found = load(counts, x)
-        level = look_up(found, load(tables, 0), load(tables, BYTE_LANES))
-        error = look_up(found, load(tables, LEVELS), load(tables, LEVELS + BYTE_LANES))
+        fraction = _entries(found, rounding.tables, MAX_AREA)
+        level = _entries(found, rounding.tables, 0)
+        level = level + is_below(load(rounding.thresholds, x + shift), fraction)
         store(counts, x, level)
         sums = dot_fours(sums, level, splat(ONE))
-        squares = dot_fours(squares, level, level - splat(np.uint8(128)))
-        errors = dot_fours(errors, error, error)
-    store(totals, at, sums)
-    store(totals, at + LANES, squares)
-    store(totals, at + 2 * LANES, errors)
+        squares = dot_fours(squares, level, level - splat(HIGH_BIT))
+        variances = dot_fours(variances, fraction, splat(HIGH_BIT) - fraction)
+    store_each(totals, at, (0, LANES, 2 * LANES), (sums, squares, variances))
 
 
 @kernel
 def fill_dense(
-    codes: Any, corners: Any, size: Size, tables: Any, strip: Any, rows: Any, totals: Any
+    codes: Any, corners: Any, size: Size, rounding: Rounding, strip: Any, rows: Any, totals: Any
 ) -> None:
     """Sixteen levels a block, for codes (n, h, w).
 
@@ -83,9 +111,11 @@ def fill_dense(
             for x in range(1, size[1]):
                 counts = counts + load_lanes(strip, first + x * DENSE_BINS, DENSE_BINS)
             store(rows, at + block * DENSE_BINS, counts)
+            if not nonzero_bits(counts):
+                rows[i, block * DENSE_BINS + item(codes, i * h * w + corner)] = rounding.full
         stop = at + len(corners) * DENSE_BINS
         store(rows, stop, splat(NONE))
-        _weigh(rows, at, stop, tables, totals, i)
+        _weigh(rows, at, stop, rounding, totals, i)
 
 
 @inline
@@ -113,7 +143,7 @@ _list_bins = _list_at_once if HAS_VBMI else _list_in_turn
 
 @kernel
 def fill_sparse(
-    codes: Any, corners: Any, size: Size, tables: Any, counts: Any, rows: Any, totals: Any
+    codes: Any, corners: Any, size: Size, rounding: Rounding, counts: Any, rows: Any, totals: Any
 ) -> None:
     """CSR arrays of levels, each row padded with zeros to a multiple of four entries.
 
@@ -138,7 +168,7 @@ def fill_sparse(
             store(counts, low, splat(NONE))
         store(levels, filled, splat(NONE))
         store(slots, filled, splat(np.uint16(0)))
-        _weigh(levels, start, filled, tables, totals, i)
+        _weigh(levels, start, filled, rounding, totals, i)
         starts[i + 1] = filled = (filled + 3) & -4
 
 
@@ -148,7 +178,7 @@ def fill_large(
     corners: Any,
     size: Size,
     of_blocks: Any,
-    tables: Any,
+    rounding: Rounding,
     counts: Any,
     rows: Any,
     totals: Any,
@@ -161,8 +191,8 @@ def fill_large(
     keep_small()
     (n, h, w), bins, parts = codes.shape, counts.shape[1], of_blocks.shape[1]
     spare = len(corners) * bins
-    few_levels = load(tables, 0)
-    few_errors = load(tables, tables.shape[1])
+    tables, thresholds, _, full = rounding
+    few_levels, few_fractions = load_each(tables, 0, (0, MAX_AREA))
     for i in range(n):
         for ahead in range(item(corners, 0), item(corners, len(corners) - 1) + size[0] * w, 64):
             prefetch(codes, (i + AHEAD) * h * w + ahead)
@@ -171,37 +201,38 @@ def fill_large(
                 at = (i * h + y) * w + x
                 for cell in range(len(corners)):
                     counts[np.uint64(cell), item(codes, at + item(corners, cell))] += ONE
-        errors, others = load(totals, (3 * i + 2) * LANES), np.int64(0)
+        variances, others = load(totals, (3 * i + 2) * LANES), np.int64(0)
+        shift = _thresholds_at(rounding, i)
         for block in range(len(of_blocks)):
             used, first = np.uint64(0), block * bins
             for low in range(0, bins, BYTE_LANES):
                 found = splat(NONE)
                 for part in range(block * parts, (block + 1) * parts):
                     found = found + load(counts, item(of_blocks, part) * bins + low)
-                store(rows, i * rows.shape[1] + first + low, look_up_few(found, few_levels))
-                error = look_up_few(found, few_errors)
-                errors, used = dot_fours(errors, error, error), used | nonzero_bits(found)
+                fraction = look_up_few(found, few_fractions)
+                threshold = load(thresholds, shift + first + low)
+                level = look_up_few(found, few_levels) + is_below(threshold, fraction)
+                store(rows, i * rows.shape[1] + first + low, level)
+                variances = dot_fours(variances, fraction, splat(HIGH_BIT) - fraction)
+                used |= nonzero_bits(found)
                 store(counts, spare, found)
                 large = nonzero_bits(found & splat(np.uint8(0xF0)))
                 while large:
                     lane = np.int64(trailing_zeros(large))
                     large &= large - np.uint64(1)
-                    others += _put(tables, item(counts, spare + lane), rows, i, first + low + lane)
-            if not used:  # all 256 pixels have one code, whose count has wrapped around
+                    count, place = np.int64(item(counts, spare + lane)), first + low + lane
+                    rest = np.int64(item(tables, MAX_AREA + count))
+                    is_raised = item(thresholds, shift + place) < rest
+                    rows[i, np.uint64(place)] = item(tables, count) + is_raised
+                    others += rest * (FRACTION - rest)
+            if not used:
                 code = item(codes, i * h * w + item(corners, item(of_blocks, block * parts)))
-                others += _put(tables, MAX_AREA, rows, i, first + code)
+                rows[i, first + code] = full
         for low in range(0, spare + BYTE_LANES, BYTE_LANES):
             store(counts, low, splat(NONE))
-        store(totals, (3 * i + 2) * LANES, errors)
+        store(totals, (3 * i + 2) * LANES, variances)
         totals[i, 2, 0] += others
         _add_sums(rows, len(of_blocks) * bins, totals, i)
-
-
-@inline
-def _put(tables: Any, count: int, rows: Any, i: int, place: int) -> Any:
-    """Write one count's level, and return the square of its error."""
-    rows[i, np.uint64(place)] = tables[0, np.uint64(count)]
-    return np.int64(tables[1, np.uint64(count)]) ** 2
 
 
 @inline
@@ -210,6 +241,6 @@ def _add_sums(rows: Any, length: int, totals: Any, i: int) -> None:
     for x in range(i * rows.shape[1], i * rows.shape[1] + length, BYTE_LANES):
         level = load(rows, x)
         sums = dot_fours(sums, level, splat(ONE))
-        squares = dot_fours(squares, level, level - splat(np.uint8(128)))
+        squares = dot_fours(squares, level, level - splat(HIGH_BIT))
     store(totals, 3 * i * LANES, sums)
     store(totals, (3 * i + 1) * LANES, squares)

@@ -73,10 +73,14 @@ def kernel(function: Callable[..., Any]) -> Any:
 
 
 def inline(function: Callable[..., Any]) -> Any:
-    """A part of a kernel. LLVM inlines it, which compiles far sooner than Numba's own inlining."""
+    """A part of a kernel. LLVM inlines it, which compiles far sooner than Numba's own inlining.
+
+    It allocates nothing, and so need not count references, which is slow in an inner loop.
+    """
     return numba.njit(
         function,
         forceinline=True,
+        _nrt=False,
         error_model="numpy",
         no_cpython_wrapper=True,
         no_cfunc_wrapper=True,

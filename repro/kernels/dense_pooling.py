@@ -11,14 +11,10 @@ from repro.kernels.checks import Size
 from repro.kernels.compiler import inline, keep_small, kernel
 from repro.kernels.simd import (
     LANES,
-    fma,
     item,
-    load,
     load_lanes,
-    splat,
     splat_lanes,
     store,
-    total,
     whole_vectors,
     zeros,
 )
@@ -33,19 +29,6 @@ def pool_dense(
     counts = zeros(np.uint16, len(cells.corners) + 1, whole_vectors(bins))
     out = np.empty((len(codes), codes.shape[1] * len(corners) * bins), np.float32)
     _fill(codes, *cells, bins, values, np.eye(LANES, dtype=np.uint16), counts, out.ravel())
-    return out
-
-
-def squared_distances(features: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Between the rows `first` and the rows `second`, pair by pair."""
-    features = checks.array("the features", features, np.float32, None, None)
-    checks.require(
-        features.shape[1] % LANES == 0, f"rows of {features.shape[1]} are no whole vectors"
-    )
-    first = checks.indices("the first rows", first, len(features), np.int64, None)
-    second = checks.indices("the second rows", second, len(features), np.int64, len(first))
-    out = np.empty(len(first), np.float32)
-    _pair_distances(features, first, second, out)
     return out
 
 
@@ -103,14 +86,3 @@ def _fill(
             first = (one * len(of_blocks) + block) * bins
             for code in range(bins):
                 out[np.uint64(first + code)] = item(values, item(counts, block_start + code))
-
-
-@kernel
-def _pair_distances(features: Any, first: Any, second: Any, out: Any) -> None:
-    width = features.shape[1]
-    for pair in range(len(out)):
-        a, b, sums = item(first, pair) * width, item(second, pair) * width, splat(np.float32(0))
-        for x in range(0, width, LANES):
-            gap = load(features, a + x) - load(features, b + x)
-            sums = fma(gap, gap, sums)
-        out[pair] = total(sums)

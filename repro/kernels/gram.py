@@ -30,7 +30,7 @@ TABLE_ROW_BYTES = 256  # four vectors
 BATCH_BINS = 128
 MAX_COUNT = 2**16 - 1
 FULL_BLOCKS = 0.5  # pixels a bin, from which so many bins are in use that GEMM wins
-DENSE_FEATURES = 2048  # multiplied at once
+DENSE_FEATURES, DENSE_VALUES = 2048, 2**18  # multiplied at once: so many features, or more
 SPARSE_FEATURES = 512  # likewise
 
 
@@ -76,7 +76,7 @@ def map_gram(
 def _full_blocks_gram(
     codes: Any, n_train: int, first_row: int, corners: Any, size: Size, bins: int, values: Any
 ) -> tuple[np.ndarray, np.ndarray]:
-    n, at_once = len(codes), max(1, DENSE_FEATURES // bins)
+    n, at_once = len(codes), max(1, max(DENSE_FEATURES, DENSE_VALUES // len(codes)) // bins)
     out, squares = np.zeros((n - first_row, n_train), np.float32), np.zeros(n_train)
     for first in range(0, len(corners), at_once):
         some = corners[first : first + at_once]

@@ -6,12 +6,14 @@ check bounds only under NUMBA_BOUNDSCHECK=1.
 
 import operator
 import platform
+from itertools import product
 from math import prod
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import (
     intrinsic,
     lower_builtin,
@@ -36,6 +38,8 @@ def whole_vectors(count: int, lanes: int = LANES) -> int:
 def _as_stored(builder: Any, value: Any, vector: Vector, dtype: Any) -> Any:
     if dtype == vector.dtype:
         return value
+    if dtype == types.float64:
+        return builder.fpext(value, ir.VectorType(ir.DoubleType(), vector.lanes))
     whole = builder.fptosi(value, ir.VectorType(ir.IntType(32), vector.lanes))
     return builder.trunc(whole, ir.VectorType(ir.IntType(dtype.bitwidth), vector.lanes))
 
@@ -62,7 +66,7 @@ def load_lanes(_: Any, array: Any, index: Any, lanes: Any) -> Any:
 
 @intrinsic
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
-    """Write the lanes, as integers if the array holds those."""
+    """Write the lanes. Those of float32 are converted to the array's type."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         value = _as_stored(builder, args[2], vector, array.dtype)
@@ -90,27 +94,32 @@ def load_rows(_: Any, array: Any, index: Any, step: Any, count: Any, lanes: Any)
     return result(array, types.intp, types.intp, count, lanes), emit
 
 
+def _each(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
+    vector = context.get_value_type(Vector(signature.args[0].dtype))
+    starts = (builder.add(args[1], offset) for offset in cgutils.unpack_tuple(builder, args[2]))
+    return [address(context, builder, signature, (args[0], start), vector) for start in starts]
+
+
 @intrinsic
-def load_across(_: Any, array: Any, index: Any, step: Any, count: Any) -> Any:
-    """A vector of float64 from float32 values `step` apart. Lanes from `count` (≥ 1) on are 0."""
-    result = Vector(types.float64)
+def load_each(_: Any, array: Any, index: Any, offsets: Any) -> Any:
+    """A tuple of vectors, one at each of a tuple of offsets from the index."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        _, index, step, count = args
-        values = ir.VectorType(ir.FloatType(), result.lanes)(None)
-        present = ir.VectorType(ir.IntType(1), result.lanes)(None)
-        for lane in map(index.type, range(result.lanes)):
-            inside = builder.icmp_signed("<", lane, count)
-            at = builder.add(index, builder.select(inside, builder.mul(lane, step), index.type(0)))
-            value = builder.load(
-                address(context, builder, signature, (args[0], at), ir.FloatType())
-            )
-            values = builder.insert_element(values, value, lane)
-            present = builder.insert_element(present, inside, lane)
-        values = builder.select(present, values, values.type(None))
-        return builder.fpext(values, context.get_value_type(result))
+        starts = _each(context, builder, signature, args)
+        return cgutils.pack_array(builder, [builder.load(start, align=1) for start in starts])
 
-    return result(array, types.intp, types.intp, types.intp), emit
+    return types.UniTuple(Vector(array.dtype), len(offsets))(array, types.intp, offsets), emit
+
+
+@intrinsic
+def store_each(_: Any, array: Any, index: Any, offsets: Any, vectors: Any) -> Any:
+    """The reverse of `load_each`."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        for number, start in enumerate(_each(context, builder, signature, args)):
+            builder.store(builder.extract_value(args[3], number), start, align=1)
+
+    return types.none(array, types.intp, offsets, vectors), emit
 
 
 @intrinsic(prefer_literal=True)
@@ -204,6 +213,19 @@ def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
         return call(builder, f"llvm.fmuladd.v{a.lanes}f{a.dtype.bitwidth}", args[0].type, *args)
 
     return a(a, a, a), emit
+
+
+@intrinsic
+def outer_fma(_: Any, lefts: Any, rights: Any, sums: Any) -> Any:
+    """For tuples of float vectors: the sums, plus each left times each right in turn."""
+    name = f"llvm.fmuladd.v{sums.dtype.lanes}f{sums.dtype.dtype.bitwidth}"
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        *factors, totals = (cgutils.unpack_tuple(builder, vectors) for vectors in args)
+        terms = zip(product(*factors), totals, strict=True)
+        return cgutils.pack_array(builder, [call(builder, name, c.type, *ab, c) for ab, c in terms])
+
+    return sums(lefts, rights, sums), emit
 
 
 @intrinsic

@@ -51,6 +51,16 @@ def add_to(_: Any, array: Any, index: Any, sums: Any) -> Any:
 
 
 @intrinsic
+def is_below(_: Any, a: Any, b: Any) -> Any:
+    """1 in the lanes where a < b, else 0."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.zext(builder.icmp_unsigned("<", *args), _BYTES)
+
+    return a(a, a), emit
+
+
+@intrinsic
 def one_hot(_: Any, four_codes: Any) -> Any:
     """Sixteen lanes for each of four codes: 1 in the lane that the code names, else 0."""
 

@@ -4,11 +4,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-from sklearn.metrics import pairwise_distances_argmin
+from sklearn.metrics import pairwise_distances, pairwise_distances_argmin
 from sklearn.metrics.pairwise import additive_chi2_kernel, cosine_distances
 
 from repro import Cascade
-from repro.features.cascade.pooling import count_nearest
 from repro.kernels import byte_gram
 from repro.support.resources import Limits, limited
 from tests.helpers.estimators import pipeline
@@ -31,17 +30,28 @@ def test_nearest_labels_are_those_of_the_exact_features(noise, pooling, last):
             assert_array_equal(network.nearest_labels(noise[:150], labels, noise[150:]), expected)
 
 
-@pytest.mark.parametrize(("pooling", "side"), [("entropy", 14), ("histogram", 16), (np.log, 13)])
-def test_so_are_those_of_large_blocks(rng, pooling, side, monkeypatch):
+@pytest.mark.parametrize("last", [4, 7])
+@pytest.mark.parametrize(
+    ("pooling", "side"), [("entropy", 14), ("entropy", 16), ("histogram", 16), (np.sqrt, 16)]
+)
+def test_so_are_those_of_large_blocks(rng, pooling, side, last):
     images = rng.random((300, 24, 28))
-    images[::7, :18] = 0
-    network = Cascade("random", pooling, 3, (3, 7), side).fit(images)
+    images[::7, :19] = 0
+    network = Cascade("random", pooling, 3, (3, last), side).fit(images)
     features, labels = network.transform(images).toarray().astype(float), np.arange(100)
     expected = pairwise_distances_argmin(features[100:], features[:100])
-    for limits, share in (Limits(2, 10**9), 1), (Limits(1, 10**5), 1), (Limits(1, 10**9), 0):
-        monkeypatch.setattr(count_nearest, "MAX_PAIRS", share)
+    for limits in Limits(2, 10**9), Limits(1, 10**5):
         with limited(limits):
             assert_array_equal(network.nearest_labels(images[:100], labels, images[100:]), expected)
+
+
+def test_so_are_those_of_near_duplicates_whose_distances_are_below_the_rounding(rng):
+    images = rng.random((1, 32, 32)) + 0.002 * rng.random((60, 32, 32))
+    network = Cascade("random", "entropy", 3, (3, 7), 12).fit(images)
+    features = network.transform(images).toarray().astype(float)
+    distances = pairwise_distances(features[30:], features[:30])
+    found = network.nearest_labels(images[:30], np.arange(30), images[30:])
+    assert_allclose(distances[range(30), found], distances.min(axis=1), 0.01)
 
 
 def test_a_tie_goes_to_the_first_training_image(noise):

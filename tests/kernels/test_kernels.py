@@ -131,9 +131,11 @@ def test_pooling_and_gram_equal_bincount(case, pooling):
         (100, 35, 43, 14, 256),
         (40, 40, 33, 16, 64),
         (9, 30, 30, 13, 32),
+        (70, 40, 33, 16, 16),
+        (9, 30, 30, 13, 8),
     ],
 )
-def test_products_of_bytes_are_exact_and_their_errors_bounded(pooling, n, h, w, side, bins, rng):
+def test_products_of_bytes_are_exact_or_unbiased(pooling, n, h, w, side, bins, rng):
     """More images, blocks and maps than one tile, table or pass holds."""
     codes = rng.integers(rng.integers(1, bins + 1, (1, n, 1, 1)), size=(2, n, h, w))
     codes[:, 0], overlap = bins - 1, 0.7 if side < 14 else 0.5
@@ -143,21 +145,28 @@ def test_products_of_bytes_are_exact_and_their_errors_bounded(pooling, n, h, w, 
     )
     counts = [[reference.block_counts(one, bins, side, overlap) for one in maps] for maps in codes]
     counts, levels = np.hstack(counts).reshape(n, -1).astype(int), Levels.of(values, side**2, bins)
-    exact, n_train = values.astype(float)[counts] / levels.step, n - 3
-    rounded = exact.round().clip(max=255)
-    errors = np.sum((exact - rounded) ** 2, axis=1)
+    table = np.append(levels.tables[0] + levels.tables[1] / 128, levels.full)[: len(values)]
+    step = values[:256].sum() / table[:256].sum()
+    assert_allclose(table[:256], values[:256] / step, atol=0.02)
     assert levels.exact == (pooling == "histogram" and side < 16)
+    mean, n_train = table[counts], n - 3
+    variance = mean % 1 * (1 - mean % 1)
     for first_row in 0, n_train:
-        products, squares, bounds = byte_gram(
-            codes, n_train, first_row, corners, (side, side), bins, values
-        )
-        expected = rounded[first_row:] @ rounded[:n_train].T
-        assert_array_equal(np.tril(products, first_row), np.tril(expected, first_row))
-        assert_array_equal(squares, np.sum(rounded**2, axis=1))
-        assert (errors <= bounds).all()
-        assert (
-            np.sqrt(bounds) <= np.sqrt(errors) + np.sqrt(np.sum(counts > 0, axis=1)) / 128
-        ).all()
+        layout = n_train, first_row, corners, (side, side), bins, values
+        products, squares, biases = byte_gram(codes, *layout, rng)
+        if pooling == "histogram":
+            expected = mean[first_row:] @ mean[:n_train].T
+            assert_array_equal(np.tril(products, first_row), np.tril(expected, first_row))
+            assert_array_equal(squares, np.sum(mean**2, axis=1))
+            assert_array_equal(biases, np.sum(counts == 256, axis=1))
+    # Of many roundings, the mean is that of the unrounded levels, within five standard errors.
+    draws = [byte_gram(codes, *layout, rng)[:2] for _ in range(25)]
+    products, squares = (np.mean(values, axis=0) for values in zip(*draws, strict=True))
+    (train, test), (of_train, of_test) = (np.split(one, [n_train]) for one in (mean, variance))
+    deviations = np.sqrt((test**2 + of_test) @ of_train.T + of_test @ train.T**2)
+    assert (abs(products - test @ train.T) <= deviations).all()
+    deviations = np.sqrt(np.sum(variance * (2 * mean + 1) ** 2, axis=1))
+    assert (abs(squares - np.sum(mean**2, axis=1)) <= deviations).all()
 
 
 @pytest.mark.skipif(not HAS_BYTE_PRODUCTS, reason="needs AVX2")

@@ -15,7 +15,7 @@ from repro.kernels.gram import map_gram, map_gram_bytes
 from repro.support import resources
 
 CODES_SHARE = 0.3  # of the memory limit
-MAX_CODE_BYTES = 2**29  # more would save no time
+MAX_CODE_BYTES = 2**26  # more would save no time
 
 
 def least_bytes(blocks: Blocks, bins: int, n_train: int, n_test: int, with_train: bool) -> float:
@@ -39,9 +39,7 @@ class CountGram:
         return int(2 ** self.branches[0].layers[-1].n_filters)
 
     def exact(self, train: np.ndarray, test: np.ndarray, with_train: bool) -> Gram:
-        return self.exact_of(self.codes(np.concatenate([train, test])), len(train), with_train)
-
-    def exact_of(self, codes: Iterable[np.ndarray], n_train: int, with_train: bool) -> Gram:
+        codes, n_train = self.codes(np.concatenate([train, test])), len(train)
         levels, first_row = self.levels(), 0 if with_train else n_train
         if levels and levels.exact:
             products, squares, _ = self.sum(
@@ -93,27 +91,13 @@ class CountGram:
     def _code_type(self) -> np.dtype:
         return code_type(self.branches[0].layers[-1].n_filters)
 
-    def all_codes(self, images: np.ndarray) -> list[np.ndarray] | None:
-        """Each branch's (maps, n, h, w), if they fit."""
-        maps, shape = self.branches[0].n_code_maps, (len(images), self.blocks.h, self.blocks.w)
-        if maps * len(self.branches) > self._most_maps(len(images)):
-            return None
-        rooms = np.empty((len(self.branches), maps, *shape), self._code_type)
-        return [
-            _by_map(branch, images, room) for branch, room in zip(self.branches, rooms, strict=True)
-        ]
-
     def codes(self, images: np.ndarray) -> Iterator[np.ndarray]:
         """(maps, n, h, w), for as many maps at a time as fit. Each overwrites the one before."""
         most_maps, shape = self._most_maps(len(images)), (len(images), self.blocks.h, self.blocks.w)
         parts = [part for branch in self.branches for part in branch.parts(most_maps)]
         room = np.empty((max(part.n_code_maps for part in parts), *shape), self._code_type)
         for part in parts:
-            yield _by_map(part, images, room[: part.n_code_maps])
-
-
-def _by_map(branch: Branch, images: np.ndarray, out: np.ndarray) -> np.ndarray:
-    return branch.codes(images, out.swapaxes(0, 1)).swapaxes(0, 1)
+            yield part.codes(images, room[: part.n_code_maps].swapaxes(0, 1)).swapaxes(0, 1)
 
 
 def _one_map_gram(codes: np.ndarray, *layout: Any) -> tuple[np.ndarray, ...]:
