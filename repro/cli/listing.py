@@ -6,7 +6,7 @@ from pathlib import Path
 from repro.cli.settings import command_settings
 from repro.cli.terminal import say
 from repro.data.sources import state
-from repro.experiment.table import Table
+from repro.experiment.table import Place, Table
 from repro.suite import config
 from repro.support.files import digest
 
@@ -23,8 +23,9 @@ def main(arguments: list[str]) -> None:
         dataset = table.config["dataset"]
         if (key := digest(dataset)) not in states:
             states[key] = state(dataset, dirs)
-        done = _exported_trials(config.path_of(settings, "output_dir") / name)
-        total = len(table.usual_places()) * table.config["trials"]
+        places = set(table.usual_places())
+        done = _exported_trials(config.path_of(settings, "output_dir") / name, places)
+        total = len(places) * table.config["trials"]
         rows.append(
             (name, states[key], f"{done}/{total}", str(table.config["table"].get("title", "")))
         )
@@ -34,8 +35,8 @@ def main(arguments: list[str]) -> None:
     say(f"\nTrials are counted in {settings['output_dir']}; data lies in {dirs.data_dir}.")
 
 
-def _exported_trials(folder: Path) -> int:
+def _exported_trials(folder: Path, places: set[Place]) -> int:
     if not (folder / "trials.csv").exists():
         return 0
     with (folder / "trials.csv").open(encoding="utf-8", errors="replace", newline="") as file:
-        return sum(1 for _ in csv.DictReader(file))
+        return sum((line.get("row"), line.get("column")) in places for line in csv.DictReader(file))

@@ -16,6 +16,7 @@ from repro.support.errors import InputError, require_integer
 
 Item = TypeVar("Item")
 MAX_NAMED_FILES, MAX_SIDE = 200, 1024
+THREAD_BATCH, THREADED_PIXELS = 16, 64 * 64  # with smaller images, threads wait for the interpreter
 
 
 def upright_shape(path: Path) -> Size:
@@ -92,11 +93,18 @@ def resize(images: np.ndarray, shape: Size) -> np.ndarray:
         return images
     dtype = np.uint8 if images.dtype == np.uint8 else np.float32
     out = empty_stack((len(images), *shape, *images.shape[3:]), dtype, images.nbytes)
-    for image, resized in zip(images, out, strict=True):
-        is_rgb = dtype == np.uint8 and image.shape[2:] == (3,)  # which Pillow takes at once
-        for channel in [()] if is_rgb else np.ndindex(image.shape[2:]):
-            plane = Image.fromarray(image[..., *channel].astype(dtype, copy=False))
-            resized[..., *channel] = plane.resize(shape[::-1], Image.Resampling.BICUBIC)
+    is_rgb = dtype == np.uint8 and images.shape[3:] == (3,)  # which Pillow takes at once
+
+    def fill(rows: slice) -> None:
+        for image, resized in zip(images[rows], out[rows], strict=True):
+            for channel in [()] if is_rgb else np.ndindex(image.shape[2:]):
+                plane = Image.fromarray(image[..., *channel].astype(dtype, copy=False))
+                resized[..., *channel] = plane.resize(shape[::-1], Image.Resampling.BICUBIC)
+
+    if len(images) > THREAD_BATCH and prod(images.shape[1:3]) >= THREADED_PIXELS:
+        resources.run_in_threads(fill, resources.slices(len(images), THREAD_BATCH))
+    else:
+        fill(slice(None))
     return out
 
 

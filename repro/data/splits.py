@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeGuard
 
 import numpy as np
-from scipy import sparse
+import scipy  # its submodules load on first use
 
 from repro.data.arrays import read_arrays
 from repro.data.dataset import Dataset
@@ -164,7 +164,7 @@ def _whole_samples(
     sizes, samples = np.bincount(pools), rng.permutation(samples.max() + 1)[samples]
     names = [f"the class '{name}'" for name in data.classes] if pools.any() else ["the data set"]
     wanted = np.array([1 if n == 1 else _count(size, n, names[p]) for p, n in enumerate(sizes)])
-    counts = sparse.csr_array((np.ones(len(pools), int), (samples, pools)))
+    counts = scipy.sparse.csr_array((np.ones(len(pools), int), (samples, pools)))
     side, lacking = np.full(counts.shape[0], UNDECIDED), wanted.copy()
 
     def assign(sample: int, to: int | None = None) -> None:

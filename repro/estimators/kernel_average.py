@@ -27,11 +27,12 @@ from repro.heads.ridge.kernel_ridge import CalibratedRidge
 from repro.heads.ridge.similarity import Cosines, batch_rows
 from repro.support.components import require_storable
 from repro.support.errors import InputError
-from repro.support.resources import serial_blas, slices
+from repro.support.resources import current, serial_blas, slices
 from repro.support.state import Arrays, Shape, below, named, rebuild
 from repro.support.validation import as_images, as_labels
 
 BATCH_VALUES, MAX_BATCH_SIZE = 2**23, 2048
+IMAGES_A_THREAD = 64  # in a batch that meets only weights; more would cost memory and gain nothing
 
 
 @dataclass(eq=False)
@@ -245,7 +246,9 @@ def _widest(sources: list[Source]) -> int:
 
 
 def _batch_size(sources: list[Source], n_kept: int) -> int:
-    return min(MAX_BATCH_SIZE, BATCH_VALUES // n_kept) if n_kept else batch_rows(_widest(sources))
+    if n_kept:
+        return min(MAX_BATCH_SIZE, BATCH_VALUES // n_kept)
+    return min(batch_rows(_widest(sources)), IMAGES_A_THREAD * current().threads)
 
 
 def _working_bytes(sources: list[Source], n_members: int, n_kept: int, n_test: int) -> float:

@@ -31,6 +31,11 @@ PATH_KEYS = (
     *("dataset.path", "dataset.image_dir", "views.weights", "data_dir", "cache_dir"),
     *("output_dir", "model", "train", "images", "output"),
 )
+# Only a Hydra job needs these, and loading them is a quarter of composing.
+HYDRA_JOB_GROUPS = (
+    *("output", "launcher", "sweeper", "env"),
+    *("help", "hydra_help", "hydra_logging", "job_logging"),
+)
 # These take any text, so they are quoted as paths are; but a list of patterns stays a list.
 FREE_TEXT = re.compile(r"dataset\.(\w+_key=|\w+_pattern=|exclude=(?!\[.*\]$))")
 
@@ -114,8 +119,11 @@ def _our_hydra() -> Iterator[None]:
 
 def _composed(name: str, overrides: Sequence[str], config_dirs: Sequence[Path] = ()) -> DictConfig:
     folders = ",".join(_quoted(f"file://{folder}") for folder in config_dirs)
+    unused = [f"~hydra/{group}" for group in HYDRA_JOB_GROUPS]
     with _our_hydra():
-        return hydra.compose(name, [*for_hydra(overrides), f"hydra.searchpath=[{folders}]"])
+        return hydra.compose(
+            name, [*for_hydra(overrides), f"hydra.searchpath=[{folders}]", *unused]
+        )
 
 
 def compose(name: str, overrides: Sequence[str] = ()) -> Settings:

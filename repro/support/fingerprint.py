@@ -90,7 +90,7 @@ def reads_outside(*module_names: str) -> bool:
 
 def forget() -> None:
     """Read the files again. Until then they count as first read, as imported modules do."""
-    for function in _locate, _library_version, _read:
+    for function in _locate, _module_of, _is_own_code, _library_version, _read:
         function.cache_clear()
 
 
@@ -107,6 +107,7 @@ def _locate(module: str) -> ModuleSpec | None:
     return PathFinder.find_spec(last, folders) if folders else None
 
 
+@cache
 def _module_of(name: str) -> str:
     """The longest beginning of a dotted name that is a module; empty if there is none."""
     if name.startswith("repro."):
@@ -116,6 +117,7 @@ def _module_of(name: str) -> str:
     return name
 
 
+@cache
 def _is_own_code(top: str) -> bool:
     spec = None if top in sys.stdlib_module_names else _locate(top)
     places = [spec.origin, *(spec.submodule_search_locations or [])] if spec else []

@@ -2,6 +2,7 @@
 
 import shutil
 import unicodedata
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from scipy.io import savemat
 from repro.data.own.pixels import default_shape
 from repro.data.readers.custom import read
 from repro.data.splits import make_split
+from repro.support.resources import Limits, limited
 from tests.conftest import records
 from tests.helpers.samples import save, textures, write_class_folders
 
@@ -193,3 +195,27 @@ def test_no_group_is_on_both_sides(shared_by_classes):
         assert np.bincount(data.labels[split.train]).tolist() == [4, 4, 4]
         assert len(split.test) == 12
     assert len({tuple(split.test) for split in splits}) > 1
+
+
+def test_threads_read_what_one_thread_reads_and_leave_the_warning_filters():
+    images, labels = textures(3, 8, (64, 80))
+    write_class_folders(Path("large"), images, labels)
+    first, *_, last = sorted(Path("large").rglob("*.png"))
+    for path in first, last:
+        Image.new("RGBA", (80, 64), (9, 9, 9, 9)).save(path)
+    found, filters = [], list(warnings.filters)
+    for threads in 1, 4:
+        with limited(Limits.of(threads)):
+            found.append(read(Path("large"), (72, 72)))
+    assert np.array_equal(found[0].images, found[1].images)
+    assert found[0].notes == found[1].notes
+    assert any("2 image(s) have transparency" in note for note in found[1].notes)
+    assert warnings.filters == filters
+
+
+def test_a_file_too_large_for_a_thread_is_read_alone():
+    images, labels = textures(3, 2, (64, 64))
+    write_class_folders(Path("large"), images, labels)
+    Image.new("L", (2000, 2000), 77).save(min(Path("large").rglob("*.png")))
+    with limited(Limits.of(threads=16, memory_gb=0.6)):
+        assert (read(Path("large"), (64, 64), join_copies=False).images[0] == 77).all()

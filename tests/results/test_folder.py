@@ -255,6 +255,9 @@ def test_a_row_on_request_is_neither_run_nor_missed_until_it_is_named(own, repro
     assert "More rows run on request: 'rows=[small]'" in repro("run", *MINE, "columns=x")
     assert {cell["row"] for cell in records("results/own/table.csv")} == {"near", "ridge"}
     assert len(read_results(own("rows=small", "columns=x")).cells) == 3
+    listed = repro("list", "--config-dir=mine").split("\nown ")[1].split()
+    done, total = map(int, listed[1].split("/"))
+    assert 2 * done == total  # one column of two, whatever else was run
 
 
 def needy_view(images):

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from repro.data.dataset import Dataset
-from repro.data.own.samples import COPY
-from repro.data.own.words import TEST, TRAIN, abbreviate_list
+from repro.data.own.words import COPY, TEST, TRAIN, abbreviate_list
 
 MAX_NAMED_CLASSES = 12
 NEARLY_BLACK = 10

@@ -1,16 +1,18 @@
 """One view's images as one array, at one size and on one scale."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from math import prod
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from repro.data.decoding import BadImageError, Picture, Size, opened
-from repro.data.images import empty_stack, resize, with_progress
+from repro.data.images import THREADED_PIXELS, empty_stack, resize, with_progress
 from repro.data.own.manifest import Manifest
 from repro.data.own.options import USUAL_SIDE, Options
 from repro.data.own.words import TEST, abbreviate_list
@@ -24,6 +26,7 @@ from repro.data.pixel_range import (
     to_bytes,
 )
 from repro.support import resources
+from repro.support.errors import InputError
 from repro.support.validation import shape_of
 
 MODES = {1: "L", 3: "RGB"}
@@ -95,14 +98,32 @@ class PixelReader:
     def of_files(self, manifest: Manifest, channels: int, shape: Size) -> np.ndarray:
         """A file that cannot be read is added to `bad`, and its image is left undefined."""
         images = empty_stack((len(manifest.frame), *shape, *([channels] if channels > 1 else [])))
-        lines = list(enumerate(manifest.frame.itertuples()))
-        for row, line in with_progress(lines, "reading images"):
+        names, paths = manifest.frame["name"].tolist(), manifest.frame["image"].tolist()
+
+        def read(row: int) -> list[str] | BadImageError:
             try:
-                with opened(line.image, self.options.page or 0, self.options.channels) as picture:
-                    images[row] = self._pixels(picture, line.image, channels, shape)
-                    self._remark_on(picture, line, channels)
+                with opened(paths[row], self.options.page or 0, self.options.channels) as picture:
+                    images[row] = self._pixels(picture, paths[row], channels, shape)
+                    return self._remarks_on(picture, channels)
             except BadImageError as error:
-                self.bad[line.name] = error
+                return error
+
+        def in_thread(row: int) -> list[str] | BadImageError | None:
+            with suppress(InputError):  # a file too large for a thread's memory is read alone
+                return read(row)
+            return None
+
+        rows, is_threaded = range(len(names)), prod(shape) >= THREADED_PIXELS and len(names) > 1
+        # The filters are the process's, so `opened` alone would restore them in the wrong order.
+        with warnings.catch_warnings(action="ignore"):
+            found = resources.in_threads(in_thread, rows) if is_threaded else map(read, rows)
+            for row, remarks in zip(with_progress(rows, "reading images"), found, strict=True):
+                name, remarks = names[row], read(row) if remarks is None else remarks
+                if isinstance(remarks, BadImageError):
+                    self.bad[name] = remarks
+                    continue
+                for remark in remarks:
+                    self._remarks[remark].append(name)
         return images
 
     def _pixels(self, picture: Picture, path: Path, channels: int, shape: Size) -> np.ndarray:
@@ -115,7 +136,7 @@ class PixelReader:
             )
         return resize(to_bytes(np.asarray(picture.content), self.pixel_range)[None], shape)[0]
 
-    def _remark_on(self, picture: Picture, line: Any, channels: int) -> None:
+    def _remarks_on(self, picture: Picture, channels: int) -> list[str]:
         true_of_it = {
             "pages": picture.pages > 1 and self.options.page is None,
             "channels": picture.channels > channels and picture.channels != 3,
@@ -124,8 +145,7 @@ class PixelReader:
         }
         if (pixels := picture.deep_pixels) is not None:
             true_of_it |= self._scale_remarks(pixels)
-        for remark in filter(true_of_it.get, true_of_it):
-            self._remarks[remark].append(line.name)
+        return [remark for remark, is_true in true_of_it.items() if is_true]
 
     def _scale_remarks(self, pixels: np.ndarray) -> dict[str, bool]:
         self._scaled = True

@@ -8,9 +8,8 @@ import pandas as pd
 
 from repro.data.dataset import Dataset
 from repro.data.duplicates import find_duplicates, joined
-from repro.data.own.words import TRAIN
+from repro.data.own.words import COPY, TRAIN
 
-COPY = "copy"  # the part of a test image that duplicates a training image
 ROBOFLOW_VERSION = re.compile(r"([^/]+)\.rf\.[0-9a-f]{32}\.\w+$")  # after its source's name
 
 

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 
 TRAIN, VALIDATION, TEST = "train", "validation", "test"
+COPY = "copy"  # the part of a test image that duplicates a training image
 PARTS = {
     **dict.fromkeys(("train", "training"), TRAIN),
     **dict.fromkeys(("test", "testing", "holdout", "evaluation"), TEST),
