@@ -8,7 +8,7 @@ from scipy import fft, ndimage, sparse
 
 from repro.data.images import resize
 from repro.data.neighbours import dihedral, unit_rows
-from repro.support.resources import run_in_threads, slices
+from repro.support.resources import slices
 
 SIDE, COARSE_SIDE = 48, 24
 MAX_SHIFT, ANGLES = 5, (-9, -6, -3, 3, 6, 9)  # pixels of `SIDE`, and degrees
@@ -108,8 +108,7 @@ class Aligner:
     def compare(self, firsts: np.ndarray, seconds: np.ndarray) -> Comparison:
         """Each pair at the best of all eight rotations and flips, small shifts and small angles."""
         out = np.empty((3, len(firsts)), np.float32)
-
-        def fill(part: slice) -> None:
+        for part in slices(len(firsts), BATCH_SIZE):
             first, second = self.grey[firsts[part]], self.grey[seconds[part]]
             spectra, each = _spectra(_detail(first) - self.mean), np.arange(len(first))
             variants = np.array(dihedral(_detail(second) - self.mean))
@@ -121,8 +120,6 @@ class Aligner:
             shifts = np.unravel_index(surfaces[best, each].argmax(axis=1), (len(SHIFTS),) * 2)
             moved = _interior(np.array(dihedral(second))[best, each], SHIFTS[np.array(shifts)])
             out[1:, part] = _difference(_interior(first, np.zeros((2, 1))), moved)
-
-        run_in_threads(fill, slices(len(firsts), BATCH_SIZE))
         return Comparison(out[0].clip(min=0), out[1], out[2] < MAX_BLURRED_NOISE)
 
 

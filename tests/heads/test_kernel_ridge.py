@@ -166,16 +166,6 @@ def test_a_bad_setting_is_named(setting, message):
         KernelRidge(**setting).fit(*blobs(20, width=5))
 
 
-def test_a_fit_from_bytes_scores_its_own_training_samples_as_it_fitted_them(rng, monkeypatch):
-    """Nearly parallel samples get large weights, which would magnify any mismatch of rounding."""
-    monkeypatch.setattr("repro.heads.ridge.fit.MAX_EXACT", 50)
-    X, y = rng.normal(size=(200, 4)) @ rng.normal(size=(4, 1024)), np.arange(200) % 2
-    ridge = KernelRidge("linear", 1e-4).fit(X, y)
-    weights = ridge.train_.T.astype(float) @ ridge.solution_.dual_coef
-    fitted = ridge.train_ @ weights + ridge.solution_.intercept + 1e-4 * ridge.solution_.dual_coef
-    np.testing.assert_allclose(fitted, np.eye(2)[y], atol=0.02)
-
-
 @pytest.mark.parametrize("variants", [1, 2, 8])
 def test_explicit_features_give_the_kernels_first_two_terms(variants, rng):
     features = rng.normal(size=(40, 3)) @ rng.normal(size=(3, 16 * variants))

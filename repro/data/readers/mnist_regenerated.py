@@ -1,5 +1,11 @@
 """Substitutes for the MNIST variations, after Larochelle et al. (2007), made from a fixed seed.
 
+`basic` draws digits from all 70,000 of MNIST, and `rot` rotates them by a uniform angle. `bg-rand`
+takes the brighter of a digit and uniform noise, `bg-img` of a digit and a patch of a bundled
+photograph, and `bg-img-rot` rotates the digit first. `rect` outlines a tall or a wide rectangle,
+whose sides differ by 3 pixels or more, and `rect-img` has one patch inside it and another outside.
+`convex` has one convex polygon, or a union of triangles that fills under 90% of its hull.
+
 Images are bytes here; the table's view scales them to [0, 1].
 """
 
