@@ -120,8 +120,8 @@ def check_hashable(last: LastLayer) -> None:
         )
 
 
-def stack_rows(parts: Iterable[tuple[np.ndarray, ...]], width: int) -> sparse.csr_matrix:
-    """Join CSR arrays, growing in place: `sparse.vstack` would hold everything twice."""
+def stack_rows(parts: Iterable[tuple[np.ndarray, ...]], n: int, width: int) -> sparse.csr_matrix:
+    """Join CSR arrays of `n` rows in all, in place: `sparse.vstack` would hold everything twice."""
     if width >= 2**31:
         raise InputError(
             f"these settings give {width:,} features, too many for a sparse matrix: "
@@ -130,9 +130,12 @@ def stack_rows(parts: Iterable[tuple[np.ndarray, ...]], width: int) -> sparse.cs
     data, indices, ends = np.empty(0, np.float32), np.empty(0, np.int32), [0]
     for part_data, part_indices, indptr in parts:
         start, stop = ends[-1], ends[-1] + len(part_data)
+        if len(ends) == 1:  # growing is slow, so the first rows' density forecasts the size
+            room = stop * n // (len(indptr) - 1) * 9 // 8
+            data, indices = np.empty(room, np.float32), np.empty(room, np.int32)
         for array, part in (data, part_data), (indices, part_indices):
             if stop > len(array):
                 array.resize(stop + stop // 8, refcheck=False)
             array[start:stop] = part
         ends.extend((start + indptr[1:].astype(np.int64)).tolist())
-    return sparse.csr_matrix((data[: ends[-1]], indices[: ends[-1]], ends), (len(ends) - 1, width))
+    return sparse.csr_matrix((data[: ends[-1]], indices[: ends[-1]], ends), (n, width))

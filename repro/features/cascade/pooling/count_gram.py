@@ -84,7 +84,7 @@ class CountGram:
         """Whose codes of n images may be held at once."""
         one_map = n * self.blocks.h * self.blocks.w * self._code_type.itemsize
         # Filtering computes four filters at once, so a part of only a few maps wastes work.
-        wanted = max(MAX_CODE_BYTES, 32 * one_map)
+        wanted = max(MAX_CODE_BYTES, 16 * one_map)
         return int(min(wanted, CODES_SHARE * resources.current().memory) // one_map)
 
     @property

@@ -97,7 +97,7 @@ class Counts(Pooling):
             return pool_sparse(codes, corners, self.blocks.size, self.bins, values)
 
         tiles = resources.slices(len(images), self.images_at_once(self.n_code_maps))
-        return stack_rows(resources.in_threads(pool, tiles), self.width)
+        return stack_rows(resources.in_threads(pool, tiles), len(images), self.width)
 
     def _gram(self, branches: Branches) -> CountGram:
         return CountGram(branches, self.blocks, self.values, self.scale)

@@ -50,7 +50,7 @@ class EveryLayer(Pooling):
             return joined.data, joined.indices, joined.indptr
 
         tiles = slices(len(images), self.images_at_once(1))
-        return stack_rows(in_threads(pool, tiles), self.width)
+        return stack_rows(in_threads(pool, tiles), len(images), self.width)
 
     def block_totals(self, by_feature: np.ndarray) -> np.ndarray:
         groups = np.split(by_feature, len(self.blocks) * np.cumsum(self._bins)[:-1])

@@ -61,7 +61,8 @@ class WholeBlocks(Pooling):
             rows = sparse.vstack([self._pooled(row) for row in shares], format="csr")
             return rows.data, rows.indices, rows.indptr
 
-        return stack_rows(in_threads(pool, slices(len(images), BATCH_SIZE)), self.width)
+        tiles = slices(len(images), BATCH_SIZE)
+        return stack_rows(in_threads(pool, tiles), len(images), self.width)
 
     def _pooled(self, row: Any) -> sparse.csr_matrix:
         shares = row.toarray().reshape(-1, self.bins)
