@@ -9,6 +9,6 @@ latex:
   digits: null # 2
   transpose: null # false, or true for a column a method
   notes: null # true or false, as are the next two
-  claims: null # the further tables, of claims and of cited figures
-  published: null # the lines of published figures and differences
+  claims: null # the further tables, of claims and of cited accuracies
+  published: null # the lines of published accuracies and differences
   math: null # false, or true to set $…$ in your labels and captions as mathematics

@@ -1,6 +1,6 @@
 # What the papers claim, for the report. The verdicts come from the results.
 # `claims` and `spectra` name the claims to pool, in whichever of the package's tables they stand.
-# `figures` names tables whose cells are compared with the published ones.
+# `accuracies` names tables whose cells are compared with the published ones.
 # `directions` words our measurement: if it agrees with the `published` sentence, and if not.
 # `readings` pools the tables of each `table.reading` apart. A verdict needs them all to agree.
 ODMTCNet:
@@ -14,10 +14,10 @@ ODMTCNet:
     claims: [over-pcanet-both]
     readings: *both
   - text: The accuracies on ORL (Table I)
-    figures: [orl, orl_side]
+    accuracies: [orl, orl_side]
     readings: *both
   - text: The accuracies on ETH-80 (Table V)
-    figures: [eth80, eth80_side]
+    accuracies: [eth80, eth80_side]
     readings: *both
   - text: Filters learned with labels (DCA) beat those without (CCA)
     claims: [labels]
@@ -35,11 +35,11 @@ ODMTCNet:
     claims: [filtering, first, second, fc6, fc7]
     readings: *both
   - text: The accuracies on FERET and Caltech-256
-    figures: [feret, feret_side, caltech256, caltech256_side]
+    accuracies: [feret, feret_side, caltech256, caltech256_side]
     readings: *both
 Attn-HybridNet:
   - text: The accuracies on CIFAR-100 (Table SII)
-    figures: [cifar100]
+    accuracies: [cifar100]
   - text: HybridNet beats PCANet
     claims: [hybrid-pca]
   - text: HybridNet beats TFNet

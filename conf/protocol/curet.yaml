@@ -11,7 +11,7 @@ table:
     scatnet-2: {published: {"46": 99.80}}
   notes:
     published: >-
-      The published figures are the errors of the supplement's Table SI on all 61 materials, converted
+      The published accuracies are the errors of the supplement's Table SI on all 61 materials, converted
       to accuracy. It cites ScatNet's from other work. Chan et al. give 99.61 for their own PCANet.
   cited:
     - [Histogram, 61 materials, 99.00]

@@ -22,5 +22,5 @@ table:
     attention: {text: Attention beats HybridNet, better: attn-hybridnet, worse: hybridnet}
     fusion: {text: Attention beats its softmax control, better: attn-hybridnet, worse: hybridnet-softmax}
   notes:
-    published: The main paper's tables are not at hand. Only its supplement's figures are, for CIFAR-100 and CUReT.
+    published: The main paper's tables are not at hand. Only its supplement's accuracies are, for CIFAR-100 and CUReT.
     attention: The authors published their feature code but not their attention; ours is a reading of the paper's text.

@@ -9,7 +9,7 @@ table:
     attn-hybridnet: {published: {k5-l27: 52.56}}
   notes:
     published: >-
-      The published figures are the errors of the supplement's Table SII, converted to accuracy. It
+      The published accuracies are the errors of the supplement's Table SII, converted to accuracy. It
       names no patch size or filter count, so they stand under our best column.
   cited:
     - [ResNet, no augmentation, 62.20]

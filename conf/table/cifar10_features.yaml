@@ -35,7 +35,7 @@ table:
       diagnostics: *both
   claims:
     separation: {text: Attention separates the classes better, better: attn-hybridnet, worse: hybridnet}
-    separation-even: {text: Attention separates them better than even shares, better: attn-hybridnet, worse: even}
+    separation-even: {text: Attention separates them better than equal weights, better: attn-hybridnet, worse: even}
   spectra:
     eigenvalues: {text: "Figure 3a: HybridNet's leading eigenvalue is above PCANet's", measure: eigenvalue, higher: hybridnet, lower: pcanet}
     core: {text: "Figure 3b: TFNet's core norm is above HybridNet's", measure: core_norm, higher: tfnet, lower: hybridnet}

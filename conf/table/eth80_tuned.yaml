@@ -36,4 +36,4 @@ table:
     auto: >-
       AutoNet picks among PCANet and PatchNet kernels by leave-one-out inside its training
       images. It sees all three colour channels.
-    best: The published figures are the best of each column in the paper's Table V.
+    best: The published accuracies are the best of each column in the paper's Table V.

@@ -22,7 +22,7 @@ table:
     over-pcanet-both: {better: odmtcnet-3}
   notes:
     cca: CCA chooses its dimension and its distance by 5-fold cross-validation on the training images.
-    others: The paper cites its CCA and PCANet figures from other work; ours use this table's protocol.
+    others: The paper cites its CCA and PCANet accuracies from other work; ours use this table's protocol.
   cited: # method and the paper's reference, training images, accuracy
     - ["MCPCADP [18]", 200, 91.25]
     - ["MDL [19]", 200, 92.15]

@@ -35,4 +35,4 @@ table:
     auto: >-
       AutoNet picks among PCANet and PatchNet kernels by leave-one-out inside its training
       images. Its recipes were first tried with ORL's test accuracy in view.
-    best: The published figures are the best of each column in the paper's Table I.
+    best: The published accuracies are the best of each column in the paper's Table I.

@@ -166,17 +166,19 @@ def _rows(data: "Dataset", settings: Settings) -> tuple["np.ndarray", "np.ndarra
 
     from repro.data.splits import make_split
 
-    share, every = settings["hold_out"], np.arange(len(data.labels))
-    if share is None and data.parts is None:
+    fraction, every = settings["hold_out"], np.arange(len(data.labels))
+    if fraction is None and data.parts is None:
         return every, every[:0]
-    if share is None:
+    if fraction is None:
         return every[data.parts == "train"], every[data.parts == "test"]
-    if not isinstance(share, float) or not 0 < share < 1:
-        raise InputError(f"hold_out={share} is not allowed: use a share between 0 and 1")
+    if not isinstance(fraction, float) or not 0 < fraction < 1:
+        raise InputError(f"hold_out={fraction} is not allowed: use a fraction between 0 and 1")
     if data.parts is not None:
         raise InputError("hold_out has no effect, as the images have a test part: remove it")
     try:
-        split = make_split({"kind": "auto", "train": 1 - share}, data, settings["seed"], 0, Path())
+        split = make_split(
+            {"kind": "auto", "train": 1 - fraction}, data, settings["seed"], 0, Path()
+        )
     except InputError as error:  # its remedy would name settings of tables
         raise InputError(
             f"{str(error).rpartition(': ')[0]}: mend that, or leave hold_out out"

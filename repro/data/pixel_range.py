@@ -7,7 +7,7 @@ classes apart.
 import numpy as np
 
 PixelRange = tuple[float, float]
-STRAY_PIXELS = 0.001  # the share of an image that may be hot or dead without widening the scale
+STRAY_PIXELS = 0.001  # the fraction of an image that may be hot or dead without widening the scale
 STRAY_IMAGES = 0.05  # the same, for images that lie far outside the others
 MAX_SURVEYED = 2000  # images
 GAPS = "have pixels without data, which were filled with their channel's median"
@@ -36,8 +36,8 @@ def filled(image: np.ndarray, gaps: np.ndarray) -> np.ndarray:
 
 def extent(pixels: np.ndarray) -> np.ndarray:
     """An image's least value, the same and its greatest without stray pixels, and its greatest."""
-    shares = 0, STRAY_PIXELS, 1 - STRAY_PIXELS, 1
-    return np.quantile(pixels, shares, method="nearest").astype(float)
+    fractions = 0, STRAY_PIXELS, 1 - STRAY_PIXELS, 1
+    return np.quantile(pixels, fractions, method="nearest").astype(float)
 
 
 def fitted_range(extents: np.ndarray, are_floats: bool) -> PixelRange:

@@ -36,7 +36,7 @@ def kind_of(settings: Settings, data: Dataset) -> str:
         raise unknown("split.kind", settings["kind"], KINDS)
     if settings.get("held_out") is not None and settings["kind"] != "groups":
         raise InputError(
-            "split.held_out is a share of groups: add split.kind=groups, or set split.train"
+            "split.held_out is a fraction of groups: add split.kind=groups, or set split.train"
         )
     kind = settings["kind"]
     if kind == "auto" and data.parts is None:
@@ -115,8 +115,8 @@ def make_split(settings: Settings, data: Dataset, seed: int, trial: int, data_di
             members = _members(train, data).items()
             train = np.concatenate([_sample(rows, size, rng, what) for what, rows in members])
     elif kind == "groups":
-        share = settings.get("held_out")
-        train, test = _by_group(data, 0.5 if share is None else share, rng)
+        fraction = settings.get("held_out")
+        train, test = _by_group(data, 0.5 if fraction is None else fraction, rng)
         if size is not None:
             train = _sample(train, size, rng, "the training groups")
     elif (together := kept_together(settings, data)) is not None:
@@ -145,10 +145,10 @@ def _members(rows: np.ndarray, data: Dataset) -> dict[str, np.ndarray]:
 def _per_class(
     members: dict[str, np.ndarray], size: object, rng: np.random.Generator
 ) -> np.ndarray:
-    """Under a share, the only image of a class trains."""
+    """Under a fraction, the only image of a class trains."""
     chosen = []
     for what, rows in members.items():
-        alone = len(rows) == 1 and _is_share(size)
+        alone = len(rows) == 1 and _is_fraction(size)
         chosen.append(rng.permutation(rows)[: 1 if alone else _count(size, len(rows), what)])
     return np.concatenate(chosen)
 
@@ -171,7 +171,7 @@ def _whole_samples(
         span = slice(*counts.indptr[sample : sample + 2])
         touched, count = counts.indices[span], counts.data[span]
         useful = np.clip(lacking[touched], 0, count).sum()
-        is_wanted = useful > (count.sum() / 2 if _is_share(size) else 0)
+        is_wanted = useful > (count.sum() / 2 if _is_fraction(size) else 0)
         side[sample] = (TRAINS if is_wanted else IS_TESTED) if to is None else to
         lacking[touched] -= count if side[sample] == TRAINS else 0
 
@@ -187,7 +187,7 @@ def _whole_samples(
             "each class is one group, or duplicates of one image, so nothing is left to test: add "
             "images, or set dataset.groups=false or dataset.join_copies=false"
         )
-    if not _is_share(size):
+    if not _is_fraction(size):
         train = np.concatenate(
             [rng.permutation(train[pools[train] == pool])[:n] for pool, n in enumerate(wanted)]
         )
@@ -221,17 +221,17 @@ def _first(rows: np.ndarray, data: Dataset, size: object) -> np.ndarray:
     return rows[np.argsort(place_in_class, kind="stable")[:count]]
 
 
-def _is_share(size: object) -> TypeGuard[float]:
+def _is_fraction(size: object) -> TypeGuard[float]:
     return isinstance(size, float) and 0 < size < 1
 
 
 def _count_of_all(size: object, available: int) -> int:
-    """`size` is a number of images or a share of those available."""
-    if _is_share(size):
+    """`size` is a number of images or a fraction of those available."""
+    if _is_fraction(size):
         return max(1, round(size * available))
     if isinstance(size, bool) or not isinstance(size, int) or size < 1:
         raise InputError(
-            f"split.train={size} is not allowed: use a number of images, or a share such as 0.5"
+            f"split.train={size} is not allowed: use a number of images, or a fraction such as 0.5"
         )
     return size
 
@@ -239,7 +239,7 @@ def _count_of_all(size: object, available: int) -> int:
 def _count(size: object, available: int, what: str) -> int:
     """At least one image stays on each side."""
     count = _count_of_all(size, available)
-    if _is_share(size):
+    if _is_fraction(size):
         count = max(1, min(available - 1, count))
     if count >= available:
         raise InputError(
@@ -262,17 +262,19 @@ def _given_parts(data: Dataset, test_part: str) -> tuple[np.ndarray, np.ndarray]
 
 
 def _by_group(
-    data: Dataset, share: float, rng: np.random.Generator
+    data: Dataset, fraction: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Hold out whole groups: a share of each class's own, or of all if groups span classes."""
+    """Hold out whole groups: a fraction of each class's own, or of all if groups span classes."""
     _require_no_gap(data, "groups")
     if data.groups is None:
         raise InputError(
             "split.kind=groups needs a group for every image: use class/group/image folders, "
             "or name a column or an array with dataset.group_key"
         )
-    if not _is_share(share):
-        raise InputError(f"split.held_out={share} is not allowed: use a share between 0 and 1")
+    if not _is_fraction(fraction):
+        raise InputError(
+            f"split.held_out={fraction} is not allowed: use a fraction between 0 and 1"
+        )
     groups = data.groups if data.samples is None else data.samples
     pools = {
         f"the class '{name}'": np.unique(groups[data.labels == label])
@@ -286,7 +288,7 @@ def _by_group(
             raise InputError(
                 f"{what} has a single group: add another, or choose another split.kind"
             )
-        held.append(rng.permutation(pool)[: _count(share, len(pool), what)])
+        held.append(rng.permutation(pool)[: _count(fraction, len(pool), what)])
     is_test = np.isin(groups, np.concatenate(held))
     return np.flatnonzero(~is_test), np.flatnonzero(is_test)
 

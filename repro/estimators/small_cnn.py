@@ -21,7 +21,7 @@ FLIPS = {
     "mirror": 2,
     "turns": N_SYMMETRIES,
 }  # the variants of an image that it trains on
-TRIAL_SHARE = 0.1  # of the budget, for trying each of those
+TRIAL_FRACTION = 0.1  # of the budget, for trying each of those
 # Variants pay late in training, so in a short trial they need only come this near the least loss.
 PRUNING_RATIO = 1.02
 
@@ -67,7 +67,7 @@ class SmallCNN(Estimator):
         images, flips = self._prepared(X), self.flips
         seen = min(self.epochs * len(labels), self.most_images)
         if flips == "auto":
-            trial = round(TRIAL_SHARE * seen)
+            trial = round(TRIAL_FRACTION * seen)
             flips, seen = self._best_flips(images, labels, groups, trial), seen - len(FLIPS) * trial
             self.choices_ = {"flips": flips}
         self.network_ = self._trained(images, labels, seen, flips)

@@ -16,9 +16,9 @@ PARAMETERS = {
         ``sample(n)``, ``covariance``, ``class_means``, ``raw`` and ``rng``. A list gives parallel
         branches, whose deeper layers learn from the maps of all.""",
     "pooling": """{"histogram", "entropy", "surprisal"}, callable or object
-        What a code with the share p of a block is worth: p times the number of codes, −p·log₂p,
+        What a code with the fraction p of a block is worth: p times the number of codes, −p·log₂p,
         −log p, or any elementwise f(p). A code that does not occur is worth 0. Any other function
-        gets one image's shares, (blocks, codes), and returns the same shape. An object's
+        gets one image's fractions, (blocks, codes), and returns the same shape. An object's
         ``pool(responses)`` replaces hashing too: it gets the last layer's responses, of shape
         (n, maps, filters, height, width), and returns (n, features). If it has a
         ``fit(responses, y)``, that first gets the training images' responses.""",
@@ -34,7 +34,7 @@ PARAMETERS = {
         The number of blocks along each side of the image. If given, it decides their size in
         place of `block_size`.""",
     "overlap": """float
-        The share that neighbouring blocks have in common.""",
+        The fraction that neighbouring blocks have in common.""",
     "views": """int or sequence of int
         How the last axis divides into views, each with filters of its own: a count of equal
         views, or each view's number of channels. None is one view; for "cca" and "dca", and in
@@ -54,7 +54,7 @@ PARAMETERS = {
     "cell_samples": """int or None
         The most training images that this PCA learns from; None for all.""",
     "ridge": """float
-        The share of the mean eigenvalue that "cca" and "dca" add before whitening.""",
+        The fraction of the mean eigenvalue that "cca" and "dca" add before whitening.""",
     "random_state": """int, Generator, RandomState or None
         Seeds whatever is drawn at random.""",
 }

@@ -74,7 +74,7 @@ def pool_row(
 
     A patch's responses lie `pitch` after those of the one before.
     `sums` is (blocks, cells, 2, BLOCK). The row is summed once for each column of cells, and each
-    cell of that column takes its share of the sum.
+    cell of that column takes its part of the sum.
     """
     down, across, cell_columns = pooling
     zero = splat_rows(np.float32(0), VECTORS)
@@ -89,13 +89,13 @@ def pool_row(
                 positive = fma(weight, maximum(z - cut, zero), positive)
                 negative = fma(weight, minimum(z + cut, zero), negative)
             for cell_row in range(n_rows):
-                share = down[first_weights + cell_row, y]
-                if share > 0:
+                row_weight = down[first_weights + cell_row, y]
+                if row_weight > 0:
                     to = (
                         block * sums.shape[1] + first_cell + cell_row * n_columns
                     ) * 2 * BLOCK + lane
-                    _add(sums, to, share, positive)
-                    _add(sums, to + BLOCK, -share, negative)
+                    _add(sums, to, row_weight, positive)
+                    _add(sums, to + BLOCK, -row_weight, negative)
 
 
 @inline

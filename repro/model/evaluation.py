@@ -33,12 +33,12 @@ def headline(
         Accuracy.of(is_right, truth, samples, kind, n_classes=n_classes)
         for kind in (balanced, not balanced)
     )
-    shares = pd.Series(truth).value_counts(normalize=True)
-    chance = f", or {100 / max(len(shares), n_classes):.2f}% balanced" if balanced else ""
+    fractions = pd.Series(truth).value_counts(normalize=True)
+    chance = f", or {100 / max(len(fractions), n_classes):.2f}% balanced" if balanced else ""
     return [
         f"{first.name} on the {len(truth):,} {which}: {first}",
         f"{second.name}: {second.percent:.2f}%. Always guessing the largest class, "
-        f"'{shares.index[0]}', would score {100 * shares.iloc[0]:.2f}%{chance}.",
+        f"'{fractions.index[0]}', would score {100 * fractions.iloc[0]:.2f}%{chance}.",
     ]
 
 
@@ -60,11 +60,11 @@ class Evaluation:
     classes: list[str]  # the model's, and then any that it does not know
     mistakes: list[Mistake]  # the worst first
     warnings: list[str]
-    balanced: bool  # whether the leading figure is the mean over classes
+    balanced: bool  # whether the leading score is the mean over classes
 
     @cached_property
     def lines(self) -> pd.DataFrame:
-        """Those that the figures are of: the images that it was not trained on, if any."""
+        """Those that the scores are of: the images that it was not trained on, if any."""
         unseen = self.predictions[~self.predictions["seen"].eq(True)]
         return unseen if len(unseen) else self.predictions
 
@@ -84,10 +84,12 @@ class Evaluation:
 
     def by_class(self) -> pd.DataFrame:
         """In percent. A class that was never predicted has no precision."""
-        *shares, sizes = precision_recall_fscore_support(
+        *fractions, sizes = precision_recall_fscore_support(
             self.lines["true"], self.lines["predicted"], labels=self.classes, zero_division=np.nan
         )
-        percentages = dict(zip(("precision", "recall", "f1"), 100 * np.array(shares), strict=True))
+        percentages = dict(
+            zip(("precision", "recall", "f1"), 100 * np.array(fractions), strict=True)
+        )
         return pd.DataFrame({"class": self.classes, "images": sizes.astype(int), **percentages})
 
     def confusion(self) -> pd.DataFrame:
@@ -213,9 +215,9 @@ def _warnings(lines: pd.DataFrame, strange: list[str]) -> list[str]:
             "this model does not record its training images, so some may be among these."
         )
     elif len(seen := lines["path"][lines["seen"]]):
-        effect = "and are left out of the figures"
+        effect = "and are left out of the scores"
         if len(seen) == len(lines):
-            effect = "which flatters the figures (fit with hold_out=0.25)"
+            effect = "which flatters the scores (fit with hold_out=0.25)"
         warnings.append(
             f"{len(seen):,} of the {len(lines):,} images were in the training set or are "
             f"duplicates, {effect}: {abbreviate_list(seen, 3)}."

@@ -9,7 +9,7 @@ def signed(value: float, digits: int = 2) -> str:
 
 @dataclass(frozen=True)
 class Number:
-    """A figure that stays a number until it is shown, so that LaTeX can round and align it."""
+    """A value that stays a number until it is shown, so that LaTeX can round and align it."""
 
     value: float
     std: float | None = None
@@ -20,7 +20,7 @@ class Number:
     standing: str = ""  # BEST of its column, or significantly BELOW_BEST
 
     def parts(self, digits: int = 2) -> tuple[str, str]:
-        """The figure, and all that follows it."""
+        """The number, and all that follows it."""
         digits = digits if self.digits is None else self.digits
         tail = "" if self.std is None else f" ± {self.std:.{digits}f}"
         tail += f" ({self.trials})" if self.trials else ""

@@ -154,7 +154,7 @@ def _float(
     tex: Escape,
     transpose: bool = False,
 ) -> Float:
-    """A column of numbers is two in LaTeX, so that they align where the figure ends."""
+    """A column of numbers is two in LaTeX, so that they align where the digits end."""
     lines = [Line(list(grid.header)), *grid.lines]
     cells = [[(cell, line.kind) for cell in line.cells] for line in lines]
     if transpose:

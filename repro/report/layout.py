@@ -65,7 +65,7 @@ def _main(results: Results, shown: Collection[Place]) -> Grid:
         f"Columns: {results.definition['column_title']}."
     )
     caption += f" {seconds_label(results)}: the median trial." if costs else ""
-    legend = f"A difference is ours minus the {source} figure, in points."
+    legend = f"A difference is ours minus the {source} accuracy, in points."
     legend = legend.replace("paper", "paper's") if summary.difference.notna().any() else ""
     if (summary.verdict != "").any():
         legend += (

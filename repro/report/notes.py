@@ -39,7 +39,7 @@ def _unreached(results: Results, cells: dict[Place, dict[str, Any]]) -> Iterator
         for columns in results.repeats(row):
             labels = ", ".join(results.columns[column] for column in columns)
             yield (
-                f"The columns' setting does not reach {results.label(row)}: its figures under "
+                f"The columns' setting does not reach {results.label(row)}: its scores under "
                 f"{labels} are the same measurement."
             )
 

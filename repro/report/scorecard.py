@@ -67,9 +67,9 @@ def of_table(table: Results) -> list[Entry]:
 def _papers_claim(claim: dict[str, Any], tables: list[Results]) -> Entry:
     if "readings" in claim:
         return _under_readings(claim, tables)
-    if "figures" in claim:
-        named = [table for table in tables if table.name in claim["figures"] and table.cells]
-        return _from_figures(claim["text"], named)
+    if "accuracies" in claim:
+        named = [table for table in tables if table.name in claim["accuracies"] and table.cells]
+        return _from_accuracies(claim["text"], named)
     if "spectra" in claim:
         return _from_spectra(claim, tables)
     tests = [(table, judge(table)[judge(table).claim.isin(claim["claims"])]) for table in tables]
@@ -163,7 +163,7 @@ def _from_spectra(claim: dict[str, Any], tables: list[Results]) -> Entry:
     return Entry(text, verdict, evidence, list(dict.fromkeys(table for table, _ in tests)))
 
 
-def _from_figures(text: str, tables: list[Results]) -> Entry:
+def _from_accuracies(text: str, tables: list[Results]) -> Entry:
     if not tables:
         return Entry(text, NOT_RUN)
     sound, substitutes = (

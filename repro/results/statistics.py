@@ -51,8 +51,8 @@ def average(estimates: list[Difference]) -> Difference:
 
 def _satterthwaite(mean: float, parts: list[tuple[float, float]]) -> Difference:
     """An estimate whose variance is a sum of parts, each with its degrees of freedom."""
-    variance, shares = sum(v for v, _ in parts), sum(v**2 / degrees for v, degrees in parts)
-    return _student(mean, sqrt(variance), variance**2 / shares if shares else inf)
+    variance, divisor = sum(v for v, _ in parts), sum(v**2 / degrees for v, degrees in parts)
+    return _student(mean, sqrt(variance), variance**2 / divisor if divisor else inf)
 
 
 def welch(ours: np.ndarray, mean: float, std: float, n: int, overlap: float = 0) -> Difference:

@@ -1,4 +1,4 @@
-"""One row per cell: our result beside the published figure."""
+"""One row per cell: our result beside the published accuracy."""
 
 from functools import lru_cache
 

@@ -63,12 +63,12 @@ class Results:
 
     def published(self, place: Place) -> tuple[float | None, float | None]:
         """The mean and std. They are accuracies, so another metric has none."""
-        figures = self.rows[place[0]]["published"] if self.metric == "accuracy" else {}
-        mean, std = figures.get(place[1], (None, None))
+        published = self.rows[place[0]]["published"] if self.metric == "accuracy" else {}
+        mean, std = published.get(place[1], (None, None))
         return mean, std
 
     def trusted_spread(self, place: Place) -> float | None:
-        """The published std, if ours may be tested against that figure."""
+        """The published std, if ours may be tested against that mean."""
         one_trial = self.definition.get("published_trials") == 1
         reasons = self.caveat, self.definition.get("second_hand"), one_trial
         suspect = place[1] in self.rows[place[0]]["suspect"]

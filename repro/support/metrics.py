@@ -16,7 +16,7 @@ def are_unequal(labels: Any) -> bool:
 
 
 def class_weights(labels: Any) -> np.ndarray:
-    """A weight for each sample. They add up to 1, and every class has the same share of that."""
+    """A weight for each sample. They add up to 1, and every class has the same fraction of that."""
     _, classes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     return 1 / (len(sizes) * sizes[classes])
 
@@ -78,12 +78,12 @@ class Accuracy:
         """
         weights = class_weights(labels) if balanced else np.full(len(labels), 1 / len(labels))
         by_group = np.bincount(np.unique(groups, return_inverse=True)[1], weights)
-        share, k = float(weights @ np.asarray(is_right)), Z**2 * overlap * (by_group @ by_group)
-        centre, margin = share + k / 2, np.sqrt(k * max(0, share * (1 - share)) + k**2 / 4)
+        fraction, k = float(weights @ np.asarray(is_right)), Z**2 * overlap * (by_group @ by_group)
+        centre, margin = fraction + k / 2, np.sqrt(k * max(0, fraction * (1 - fraction)) + k**2 / 4)
         low, high = np.clip([centre - margin, centre + margin], 0, 1 + k) / (1 + k)
         n_tested = len(np.unique(labels))
         scale = 100 * n_tested / max(n_tested, n_classes * balanced)
-        return cls(scale * share, scale * float(low), scale * float(high), balanced)
+        return cls(scale * fraction, scale * float(low), scale * float(high), balanced)
 
     @property
     def name(self) -> str:

@@ -27,7 +27,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 GB = 10**9
-SAFE_SHARE = 0.7
+SAFE_FRACTION = 0.7
 INTERPRETER_BYTES = 0.35 * GB  # Python, its libraries and the compiler
 OWN_CGROUPS, CGROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 # A group's files of its limit and its usage, and the line of memory.stat that is mere cache.
@@ -45,8 +45,8 @@ class Limits:
 
     @classmethod
     def of(cls, threads: int | None = None, memory_gb: float | None = None) -> "Limits":
-        """What is not given defaults to every usable core and a safe share of free memory."""
-        memory = memory_gb * GB if memory_gb else SAFE_SHARE * _free_memory()
+        """What is not given defaults to every usable core and a safe fraction of free memory."""
+        memory = memory_gb * GB if memory_gb else SAFE_FRACTION * _free_memory()
         return cls(threads or _usable_cores(), int(memory))
 
 

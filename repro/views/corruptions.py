@@ -19,16 +19,16 @@ def _black_and_white(images: np.ndarray) -> tuple[float, float]:
     return (0, 255) if images.dtype == np.uint8 else (float(images.min()), float(images.max()))
 
 
-def _share(setting: str, value: object) -> float:
-    if (share := require_positive(setting, value, or_zero=True)) > 1:
+def _fraction(setting: str, value: object) -> float:
+    if (fraction := require_positive(setting, value, or_zero=True)) > 1:
         raise InputError(f"{setting}={value} is not allowed: use a fraction from 0 to 1")
-    return share
+    return fraction
 
 
 def occlusion(images: np.ndarray, share: float = 0.2, *, rng: Generator) -> np.ndarray:
     """A black rectangle of the image's proportions covers `share` of it, at a random place."""
     (black, _), sides = _black_and_white(images), np.array(images.shape[1:3])
-    h, w = size = np.rint(np.sqrt(_share("test.share", share)) * sides).astype(int)
+    h, w = size = np.rint(np.sqrt(_fraction("test.share", share)) * sides).astype(int)
     corners = (rng.random((len(images), 2)) * (sides - size + 1)).astype(int)
     for image, (y, x) in zip(images, corners, strict=True):
         image[y : y + h, x : x + w] = black
@@ -36,9 +36,9 @@ def occlusion(images: np.ndarray, share: float = 0.2, *, rng: Generator) -> np.n
 
 
 def noise(images: np.ndarray, sigma: float = 0.1, *, rng: Generator) -> np.ndarray:
-    """Gaussian noise, clipped. Its deviation `sigma` is a share of the way from black to white."""
+    """Gaussian noise, clipped. Its deviation `sigma` is a fraction of the range of the pixels."""
     black, white = _black_and_white(images)
-    deviation = _share("test.sigma", sigma) * (white - black)
+    deviation = _fraction("test.sigma", sigma) * (white - black)
     for part in slices(len(images), BATCH_SIZE):
         noisy = images[part] + deviation * rng.standard_normal(images[part].shape)
         images[part] = as_type(noisy.clip(black, white), images.dtype)

@@ -53,7 +53,7 @@ CUSTOM = ("run", "table=custom", "rows=[pcanet]")
         ("run +split.trian=3", "did you mean 'train'"),
         ("run +split.held_out=0.3", "add split.kind=groups"),
         ("run ~split.kind", "split.kind is required"),
-        ("run split.train=1.0", "or a share such as 0.5"),
+        ("run split.train=1.0", "or a fraction such as 0.5"),
         ("run +dataset.sise=32", "did you mean 'size'"),
         ("run +sead=5", "did you mean 'seed'"),
         ("run dataset.path=photos", "add table=custom"),

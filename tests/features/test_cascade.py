@@ -171,8 +171,8 @@ def test_a_pooling_object_reads_the_last_responses():
         ({"learner": lambda p, n: p.class_means}, "requires y"),
         ({"learner": "cca"}, "needs two views"),
         ({"pooling": np.exp}, "an empty bin is always worth 0"),
-        ({"pooling": np.sum}, "one finite number for each share"),
-        ({"pooling": lambda p: np.log(1 - p)}, "one finite number for each share"),
+        ({"pooling": np.sum}, "one finite number for each fraction"),
+        ({"pooling": lambda p: np.log(1 - p)}, "one finite number for each fraction"),
         ({"between": lambda maps: maps[::2]}, "as many maps"),
         ({"between": lambda maps: maps[:, :2]}, "larger than the 2×14 maps of layer 2"),
         ({"stride": 4, "patch_size": (3, 2)}, "larger than the 1×1 maps of the last layer"),
@@ -183,7 +183,7 @@ def test_a_pooling_object_reads_the_last_responses():
         ({"learner": KMeans()}, "a function of"),
         ({"pooling": KMeans}, "give an instance"),
         ({"between": np.abs, "n_filters": [4]}, "no effect with one layer"),
-        ({"views": [2, 1]}, "does not share out"),
+        ({"views": [2, 1]}, "does not divide"),
     ],
 )
 def test_a_faulty_part_is_named(settings, message):

@@ -209,7 +209,7 @@ def test_numbers_stay_numbers_and_another_scale_is_doubted(both):
 @pytest.mark.parametrize(
     ("arguments", "expected"),
     [
-        ("fit dataset.path=photos model=m hold_out=25", "a share between 0 and 1"),
+        ("fit dataset.path=photos model=m hold_out=25", "a fraction between 0 and 1"),
         ("fit dataset.path=photos model=m network=auto network.patch_size=3", "chooses its own"),
         ("predict model=m images=photos top=0", "top=0 is not allowed"),
         ("predict model=m images=photos dataset.size=8", "a model has its own"),

@@ -187,7 +187,7 @@ def test_a_single_split_is_pooled_image_by_image():
 )
 def test_the_scorecard_weighs_published_figures(means, caveat, expected):
     table = gaining(0, 0, published=([(mean, 1) for mean in means], ()), caveat=caveat)
-    assert verdict({"figures": ["t"]}, table) == expected
+    assert verdict({"accuracies": ["t"]}, table) == expected
 
 
 def test_the_scorecard_names_claims_and_tables_that_exist():
@@ -195,7 +195,7 @@ def test_the_scorecard_names_claims_and_tables_that_exist():
     tables = {file.parent.name: read_provenance(file.parent)["table"] for file in files}
     for claims in yaml.safe_load((config.CONF / "scorecard.yaml").read_text()).values():
         for claim in claims:
-            assert set(claim.get("figures", [])) <= tables.keys()
+            assert set(claim.get("accuracies", [])) <= tables.keys()
             assert set(claim.get("claims", [])) <= {c for t in tables.values() for c in t["claims"]}
             if "spectra" in claim:
                 assert any(claim["spectra"] in t.get("spectra", {}) for t in tables.values())

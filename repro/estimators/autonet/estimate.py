@@ -17,7 +17,7 @@ class Estimate:
     accuracy: Accuracy
     count: int  # of the images that it rests on
     is_nested: bool
-    confidence: float = 1.0  # the share of the fit's own logits that those images bear out
+    confidence: float = 1.0  # the fraction of the fit's own logits that those images bear out
 
 
 def estimate(

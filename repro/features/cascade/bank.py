@@ -60,7 +60,7 @@ def leading_eigenvectors(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np
 
 
 def with_ridge(scatter: np.ndarray, ridge: float = RIDGE) -> np.ndarray:
-    """Add a share of the mean eigenvalue. A matrix of zeros becomes the identity."""
+    """Add a fraction of the mean eigenvalue. A matrix of zeros becomes the identity."""
     mean = np.trace(scatter) / len(scatter)
     return scatter + ridge * mean * np.eye(len(scatter)) if mean > 0 else np.eye(len(scatter))
 

@@ -50,7 +50,7 @@ class Cascade(Network):
 
         code = Σₗ 2^(l − 1) · [wₗ ⋆ M > 0],
 
-    and a feature is f(p), where p is the share of a block's pixels that have one code. Features
+    and a feature is f(p), where p is the fraction of a block's pixels that have one code. Features
     are ordered by branch, code map, block and code.
 
     Parameters
@@ -242,7 +242,7 @@ class Cascade(Network):
         if totals is None:
             return None
         on_maps, (h, w, _) = self.pooling_.blocks.spread(totals), self.image_shape_
-        return _shares(on_maps.shape[0], h).T @ on_maps @ _shares(on_maps.shape[1], w)
+        return _fractions(on_maps.shape[0], h).T @ on_maps @ _fractions(on_maps.shape[1], w)
 
     def has_direct_gram(self, shape: Shape) -> bool:
         return self._sized_pooling(shape).has_direct_gram
@@ -286,7 +286,7 @@ class Cascade(Network):
         return tags
 
 
-def _shares(places: int, pixels: int) -> np.ndarray:
+def _fractions(places: int, pixels: int) -> np.ndarray:
     """(places, pixels): how much of each place along a map lies in each pixel of the image."""
     edges = np.arange(pixels + 1) * places / pixels
     return np.diff((edges - np.arange(places)[:, None]).clip(0, 1), axis=1)

@@ -150,16 +150,16 @@ class Patches:
     def draw(
         self, maps: np.ndarray, tile: slice, n: int, seed: int
     ) -> tuple[np.ndarray, np.ndarray]:
-        """A tile's share of n patches, and the image that each comes from."""
+        """A tile's part of n patches, and the image that each comes from."""
         k = self.layer.k
         margins = [(0, 0)] * 3 + [((k - 1) // 2, k // 2)] * 2
         padded = np.pad(maps, margins) if self.layer.padded else maps
         windows = np.moveaxis(sliding_window_view(padded, (k, k), axis=(3, 4)), 2, 4)
         total = prod(windows.shape[:4])
-        share = min(total, ceil(n * len(maps) / len(self.layer.images)))
+        drawn = min(total, ceil(n * len(maps) / len(self.layer.images)))
         rng = np.random.default_rng([seed, tile.start])
-        chosen = np.unravel_index(rng.choice(total, share, replace=False), windows.shape[:4])
-        return windows[chosen].reshape(share, -1).astype(float), tile.start + chosen[0]
+        chosen = np.unravel_index(rng.choice(total, drawn, replace=False), windows.shape[:4])
+        return windows[chosen].reshape(drawn, -1).astype(float), tile.start + chosen[0]
 
     def second_moment(
         self, maps_of: Callable[[slice], np.ndarray], tiles: Iterable[slice]

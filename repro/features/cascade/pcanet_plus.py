@@ -69,7 +69,7 @@ class PCANetPlus(WithoutHistograms):
     layer_type = ZScoreAndAverage
 
     def fit_bytes(self, shape: Shape, n: int) -> float:
-        """Each thread's share of the sample, in double precision, and its maps."""
+        """Each thread's part of the sample, in double precision, and its maps."""
         ((branch,), _), images = self._plan(shape), min(n, MAX_BATCH_SIZE)
         channels = max(s.channels for s in branch.shapes[:-1])
         k = max(layer.patch_size for layer in branch.layers)

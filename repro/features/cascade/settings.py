@@ -52,11 +52,13 @@ def check_shapes(branch: Branch) -> None:
 
 def checked_blocks(branch: Branch, block_size: Any, count: Any, overlap: Any) -> Blocks:
     """On the last layer's maps. A `count` decides their size."""
-    share, (_, _, h, w) = plain(overlap), branch.shapes[-1]
-    if not isinstance(share, int | float) or not 0 <= share < 1:
-        raise InputError(f"overlap={overlap} is not allowed: use a share from 0 up to, but not, 1")
+    fraction, (_, _, h, w) = plain(overlap), branch.shapes[-1]
+    if not isinstance(fraction, int | float) or not 0 <= fraction < 1:
+        raise InputError(
+            f"overlap={overlap} is not allowed: use a fraction from 0 up to, but not, 1"
+        )
     if count is not None:
-        return Blocks.counted(h, w, require_integer("blocks", count, 1), float(share))
+        return Blocks.counted(h, w, require_integer("blocks", count, 1), float(fraction))
     tall, wide = _repeated("block_size", block_size, 2, "a height and a width", 1, MAX_SIDE)
     if tall > h or wide > w:
         what = "images" if (h, w) == branch.image_shape[:2] else "maps of the last layer"
@@ -64,7 +66,7 @@ def checked_blocks(branch: Branch, block_size: Any, count: Any, overlap: Any) ->
         raise InputError(
             f"block_size={block_size} is larger than the {h}×{w} {what}: use {most} or less"
         )
-    return Blocks(h, w, (tall, wide), float(share))
+    return Blocks(h, w, (tall, wide), float(fraction))
 
 
 def checked_views(views: Any, channels: int) -> list[range | None]:
@@ -78,7 +80,7 @@ def checked_views(views: Any, channels: int) -> list[range | None]:
         sizes = require_integers("views", views, "give a count, or each view's channels: [3,1]")
     if sum(sizes) != channels:
         raise InputError(
-            f"views={views} does not share out the images' {channels} channel(s): "
+            f"views={views} does not divide the images' {channels} channel(s): "
             "stack the views on the last axis, and list each one's channels, as in [3,1]"
         )
     starts = np.cumsum([0, *sizes]).tolist()

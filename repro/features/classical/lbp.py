@@ -19,7 +19,7 @@ NEIGHBOURS, PATTERNS = 8, 59  # 58 uniform ones, and one for all others
 class LBP(Network):
     """Uniform patterns of the grey image, counted in each cell of some grids.
 
-    A feature is the square root of a pattern's share of its cell.
+    A feature is the square root of a pattern's fraction of its cell.
 
     Parameters
     ----------
@@ -70,15 +70,15 @@ class LBP(Network):
         ]
 
         def describe(image: np.ndarray) -> np.ndarray:
-            shares = []
+            fractions = []
             for radius in self.radii_:
                 codes = local_binary_pattern(image, NEIGHBOURS, radius, "nri_uniform").astype(int)
                 for cells in cells_of_grids:
                     bins = cells * PATTERNS + codes.ravel()
                     counts = np.bincount(bins, minlength=(cells[-1] + 1) * PATTERNS)
                     counts = counts.reshape(-1, PATTERNS)
-                    shares.append(counts / counts.sum(axis=1, keepdims=True))
-            return np.sqrt(np.vstack(shares), dtype=np.float32).ravel()
+                    fractions.append(counts / counts.sum(axis=1, keepdims=True))
+            return np.sqrt(np.vstack(fractions), dtype=np.float32).ravel()
 
         allow_floats()
         views = (grey(images[..., view], average=True) for view in self._views(images.shape[3]))

@@ -9,7 +9,7 @@ from repro.support.errors import require_integer
 from repro.support.resources import slices
 from repro.support.state import Shape
 
-STRAY_SHARE = 0.001  # of the pixels, at each end, that do not widen the histogram
+STRAY_FRACTION = 0.001  # of the pixels, at each end, that do not widen the histogram
 BATCH_VALUES = 2**21
 
 
@@ -39,7 +39,7 @@ class Levels(Network):
 
     def _fit(self, images: np.ndarray, y: Any) -> None:
         some = images[:: 1 + images.size // BATCH_VALUES].astype(np.float32)
-        self.low_, high = np.quantile(some, [STRAY_SHARE, 1 - STRAY_SHARE], axis=(0, 1, 2))
+        self.low_, high = np.quantile(some, [STRAY_FRACTION, 1 - STRAY_FRACTION], axis=(0, 1, 2))
         self.span_ = np.where(high > self.low_, high - self.low_, 1)
 
     def _features(self, images: np.ndarray) -> np.ndarray:

@@ -24,7 +24,7 @@ MAX_EXACT = 4000  # samples; an eigendecomposition of more takes longer than all
 USUAL_PENALTY = 0.01
 PENALTIES = (USUAL_PENALTY, 0.001, 0.1, 1.0)  # a tie goes to the first
 LARGE_FOLDS = 10  # one of which validates a set that is too large for leave-one-out
-SPARE_SHARE = 0.8  # of the memory that is left above `fit_bytes`, for kernel blocks
+SPARE_FRACTION = 0.8  # of the memory that is left above `fit_bytes`, for kernel blocks
 THREAD_BYTES = 16 * 4 * blocks.BLOCK**2
 
 
@@ -69,7 +69,7 @@ def fit_regression(
         penalty, head = trial.penalty, trial.head
         del kernel
     limits = resources.current()
-    spare = SPARE_SHARE * limits.memory - (limits.threads - 1) * THREAD_BYTES
+    spare = SPARE_FRACTION * limits.memory - (limits.threads - 1) * THREAD_BYTES
     matrix, held_out = BlockKernel(kernel_of, n, spare), None
     if validate and (validated := validation_mask(labels, groups)).any():
         # A tenth would hold too few of a small class, so then every sample is held out in turn.

@@ -266,12 +266,12 @@ class KernelRidge(ClassifierMixin, DualRidge):
             batches = slices(len(out), batch_rows(X.shape[1]))
             return out + np.vstack([self.weights_(self.normaliser_(X[rows])) for rows in batches])
 
-        def share(rows: Any, part: slice) -> np.ndarray:
+        def term(rows: Any, part: slice) -> np.ndarray:
             return self._kernel(self.normaliser_.cosines(rows, self.train_[part])) @ dual[part]
 
         for tested in slices(len(out), BLOCK):
             rows = self.normaliser_(X[tested])
-            out[tested] += sum(in_threads(partial(share, rows), slices(len(dual), BLOCK)))
+            out[tested] += sum(in_threads(partial(term, rows), slices(len(dual), BLOCK)))
         return out
 
     def __sklearn_tags__(self) -> Any:

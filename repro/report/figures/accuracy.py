@@ -36,7 +36,7 @@ def accuracy_plate(results: Results) -> Plate:
     caption = "Means, with their 95% intervals where there are several trials."
     if any(results.published(place)[0] is not None for place in results.cells):
         source = "second-hand" if results.definition.get("second_hand") else "published"
-        caption += f" Hollow markers are {source} figures."
+        caption += f" Hollow markers are {source} accuracies."
     return Plate(f"{results.name}-accuracy", f"{caption} {results.caveat}".strip(), figure)
 
 

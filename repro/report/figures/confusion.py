@@ -19,8 +19,8 @@ def confusion_plate(results: Results) -> Plate:
     counts = square.reindex(index=classes, columns=classes, fill_value=0).to_numpy(float)
     figure = new_figure(4.0, 3.4)
     axes = figure.subplots()
-    shares = 100 * counts / counts.sum(axis=1, keepdims=True).clip(min=1)
-    image = axes.imshow(shares, "Blues", PowerNorm(0.5, 0, 100), interpolation="none")
+    percentages = 100 * counts / counts.sum(axis=1, keepdims=True).clip(min=1)
+    image = axes.imshow(percentages, "Blues", PowerNorm(0.5, 0, 100), interpolation="none")
     figure.colorbar(image, label="% of the true class", ticks=[0, 1, 5, 25, 50, 100], shrink=0.8)
     named = range(0, len(classes), -(-len(classes) // MAX_NAMED_CLASSES))
     names = [classes[number][:MAX_NAME_LENGTH] for number in named]

@@ -18,21 +18,21 @@ MAX_LABEL_ERRORS = 24
 
 @styled
 def confusion_figure(evaluation: "Evaluation") -> Figure:
-    """Colour is the share of a true class, so that a small class counts as much as a large one."""
+    """Colour is relative to the true class, so that a small class counts as much as a large one."""
     counts = evaluation.confusion().to_numpy()
-    shares, size = 100 * counts / counts.sum(axis=1, keepdims=True).clip(min=1), len(counts)
+    percentages, size = 100 * counts / counts.sum(axis=1, keepdims=True).clip(min=1), len(counts)
     side = min(14, 3.5 + 0.25 * size)
     figure = new_figure(side + 0.8, side)
     axes = figure.subplots()
-    drawn = axes.imshow(shares, cmap="Blues", vmin=0, vmax=100, interpolation="nearest")
-    figure.colorbar(drawn, shrink=0.6, label="Share of the true class (%)")
+    drawn = axes.imshow(percentages, cmap="Blues", vmin=0, vmax=100, interpolation="nearest")
+    figure.colorbar(drawn, shrink=0.6, label="% of the true class")
     axes.set(xlabel="Predicted class", ylabel="True class")
     if size <= MAX_NAMED_CLASSES:
         names, small = list(map(shortened, evaluation.classes)), min(9, 700 / size)
         axes.set_xticks(range(size), names, rotation=90, fontsize=small)
         axes.set_yticks(range(size), names, fontsize=small)
     for y, x in np.argwhere(counts) if size <= MAX_COUNTED_CLASSES else []:
-        colour = "white" if shares[y, x] > 50 else "black"
+        colour = "white" if percentages[y, x] > 50 else "black"
         axes.text(x, y, counts[y, x], color=colour, ha="center", va="center", fontsize=8)
     return figure
 

@@ -103,9 +103,9 @@ def _anatomy(figure: Any, network: Cascade) -> None:
     for name, branch, (*rows, spectra) in zip(names, network.branches_, grid.T, strict=True):
         for layer, (bank, axes) in enumerate(zip(branch.banks, rows, strict=True), start=1):
             show_tiles(axes, bank.weights, f"{name}: filters of layer {layer}", min(9, len(bank)))
-            shares = bank.spectrum / (bank.spectrum.max() or 1)
-            spectra.plot(np.arange(1, len(bank) + 1), shares, "o-", label=f"layer {layer}")
-        spectra.set(xlabel="Filter", ylabel="Share of the largest", ylim=(-0.05, 1.05))
+            relative = bank.spectrum / (bank.spectrum.max() or 1)
+            spectra.plot(np.arange(1, len(bank) + 1), relative, "o-", label=f"layer {layer}")
+        spectra.set(xlabel="Filter", ylabel="Relative to the largest", ylim=(-0.05, 1.05))
         spectra.set_title(f"{name}: spectra", loc="left")
         spectra.xaxis.set_major_locator(MaxNLocator(integer=True))
         spectra.legend()

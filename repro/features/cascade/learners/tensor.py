@@ -62,8 +62,8 @@ def tucker_ranks(n_filters: int, channels: int) -> tuple[int, int, int]:
 def tensor(patches: Patches, n_filters: int) -> Bank:
     """Outer products of the factors' columns (equations 10 and 12), applied to patch − mean.
 
-    The spectrum is each filter's share of the core's squared norm, per patch. Where the ranks give
-    more products than are wanted, those with the largest shares stay.
+    The spectrum is each filter's part of the core's squared norm, per patch. Where the ranks give
+    more products than are wanted, those with the largest parts stay.
     """
     moments, (channels, k, _) = patches.moments(), patches.shape
     colour_last = np.arange(channels * k * k).reshape(moments.shape).transpose(1, 2, 0).ravel()

@@ -91,8 +91,8 @@ class Blocks:
 
     def spread(self, totals: np.ndarray) -> np.ndarray:
         """(h, w): each block's total, shared evenly among its pixels."""
-        shares = np.repeat(totals / self.area, self.area)
-        return np.bincount(self.pixels.ravel(), shares, self.h * self.w).reshape(self.h, self.w)
+        fractions = np.repeat(totals / self.area, self.area)
+        return np.bincount(self.pixels.ravel(), fractions, self.h * self.w).reshape(self.h, self.w)
 
     def __len__(self) -> int:
         return prod(self.grid)

@@ -14,7 +14,7 @@ from repro.kernels.filtering import code_type
 from repro.kernels.gram import map_gram, map_gram_bytes
 from repro.support import resources
 
-CODES_SHARE = 0.3  # of the memory limit
+CODES_FRACTION = 0.3  # of the memory limit
 MAX_CODE_BYTES = 2**26  # more would save no time
 
 
@@ -85,7 +85,7 @@ class CountGram:
         one_map = n * self.blocks.h * self.blocks.w * self._code_type.itemsize
         # Filtering computes four filters at once, so a part of only a few maps wastes work.
         wanted = max(MAX_CODE_BYTES, 16 * one_map)
-        return int(min(wanted, CODES_SHARE * resources.current().memory) // one_map)
+        return int(min(wanted, CODES_FRACTION * resources.current().memory) // one_map)
 
     @property
     def _code_type(self) -> np.dtype:

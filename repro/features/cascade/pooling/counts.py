@@ -34,7 +34,7 @@ def count_values(pooling: Any, area: int, bins: int) -> tuple[np.ndarray, float]
     Histograms keep their scale apart, so that inner products of counts stay exact integers.
     """
     counts = np.arange(area + 1)
-    share = counts[1:] / area
+    fraction = counts[1:] / area
     if is_stored(pooling):  # `Counts.restored` brings the table
         values = np.zeros(area)
     elif callable(pooling):
@@ -44,24 +44,24 @@ def count_values(pooling: Any, area: int, bins: int) -> tuple[np.ndarray, float]
     elif pooling == "histogram":
         return counts.astype(np.float32), bins / area
     else:
-        values = -share * np.log2(share) if pooling == "entropy" else -np.log(share)
+        values = -fraction * np.log2(fraction) if pooling == "entropy" else -np.log(fraction)
     return np.append(0, values).astype(np.float32), 1.0
 
 
-def _own_values(function: Callable[[Any], Any], shares: np.ndarray) -> np.ndarray:
-    """Of every share but 0, where a function such as −log p may be undefined."""
+def _own_values(function: Callable[[Any], Any], fractions: np.ndarray) -> np.ndarray:
+    """Of every fraction but 0, where a function such as −log p may be undefined."""
     with np.errstate(all="ignore"):
         try:
-            given = np.asarray(function(shares.copy()), float)
+            given = np.asarray(function(fractions.copy()), float)
         except (TypeError, ValueError):  # written for one number, as with math.log or an `if`
-            given = np.array([0, *map(function, shares[1:])], float)
-    if given.shape != shares.shape or not (np.abs(given[1:]) < MAX_VALUE).all():
+            given = np.array([0, *map(function, fractions[1:])], float)
+    if given.shape != fractions.shape or not (np.abs(given[1:]) < MAX_VALUE).all():
         raise InputError(
-            "a pooling function must give one finite number for each share from above 0 to 1"
+            "a pooling function must give one finite number for each fraction from above 0 to 1"
         )
     if np.isfinite(given[0]) and abs(given[0]) > 1e-6 * np.abs(given).max():
         raise InputError(
-            f"the pooling function gives {given[0]:g} for a share of 0, but an empty bin is "
+            f"the pooling function gives {given[0]:g} for a fraction of 0, but an empty bin is "
             "always worth 0: subtract that from it"
         )
     return given[1:]

@@ -21,7 +21,7 @@ def _groups(bank: Bank) -> list[Bank]:
 
 @dataclass(frozen=True)
 class EveryLayer(Pooling):
-    """For one branch whose layers join their maps. A block gives the roots of its codes' shares."""
+    """For one branch whose layers join their maps. A block gives the roots of its histogram."""
 
     n_filters: tuple[int, ...]  # of each layer
 

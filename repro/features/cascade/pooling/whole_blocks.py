@@ -17,7 +17,7 @@ BATCH_SIZE = 16
 
 
 def is_elementwise(function: Callable[[Any], Any]) -> bool:
-    """Whether a share is worth the same alone as in a block, so that a table of values will do."""
+    """Whether a fraction is worth the same alone as in a block, so that a lookup table will do."""
     blocks = np.random.default_rng(0).dirichlet(np.full(8, 0.5), 4)
     with np.errstate(all="ignore"):
         try:
@@ -25,7 +25,7 @@ def is_elementwise(function: Callable[[Any], Any]) -> bool:
         except (TypeError, ValueError):  # written for one number, as with math.log or an `if`
             return True
         try:
-            alone = np.array([function(share) for share in blocks.reshape(-1, 1, 1)], float)
+            alone = np.array([function(fraction) for fraction in blocks.reshape(-1, 1, 1)], float)
         except (LookupError, TypeError, ValueError):
             return False
     return alone.size == together.size and np.allclose(
@@ -35,14 +35,14 @@ def is_elementwise(function: Callable[[Any], Any]) -> bool:
 
 @dataclass(frozen=True)
 class WholeBlocks(Pooling):
-    """`function` gets one image's shares, (blocks, bins), so no image can affect another."""
+    """`function` gets one image's fractions, (blocks, bins), so no image can affect another."""
 
     function: Callable[[np.ndarray], Any]
     counts: Counts
 
     @classmethod
     def of(cls, last: LastLayer, blocks: Blocks, function: Any) -> "WholeBlocks":
-        pooling = cls(last, blocks, function, Counts.of(last, blocks, lambda shares: shares))
+        pooling = cls(last, blocks, function, Counts.of(last, blocks, lambda fractions: fractions))
         even = np.full((2, pooling.bins), 1 / pooling.bins) * np.linspace(0.5, 1.5, pooling.bins)
         pooling._pooled(sparse.csr_matrix(even))  # so that a faulty function fails before any work
         return pooling
@@ -57,21 +57,21 @@ class WholeBlocks(Pooling):
 
     def features(self, branches: Branches, images: np.ndarray) -> sparse.csr_matrix:
         def pool(tile: slice) -> tuple[np.ndarray, ...]:
-            shares = self.counts.features(branches, images[tile])
-            rows = sparse.vstack([self._pooled(row) for row in shares], format="csr")
+            fractions = self.counts.features(branches, images[tile])
+            rows = sparse.vstack([self._pooled(row) for row in fractions], format="csr")
             return rows.data, rows.indices, rows.indptr
 
         tiles = slices(len(images), BATCH_SIZE)
         return stack_rows(in_threads(pool, tiles), len(images), self.width)
 
     def _pooled(self, row: Any) -> sparse.csr_matrix:
-        shares = row.toarray().reshape(-1, self.bins)
+        fractions = row.toarray().reshape(-1, self.bins)
         with np.errstate(all="ignore"):
-            values = np.asarray(self.function(shares), np.float32)
-        if values.shape != shares.shape or not np.isfinite(values).all():
+            values = np.asarray(self.function(fractions), np.float32)
+        if values.shape != fractions.shape or not np.isfinite(values).all():
             raise InputError(
-                f"the pooling function gave shape {values.shape} for shares of {shares.shape}, or "
-                "values that are not finite: give one finite number for each share"
+                f"the pooling function gave shape {values.shape} for one of {fractions.shape}, or "
+                "values that are not finite: give one finite number for each fraction"
             )
         return sparse.csr_matrix(values.reshape(1, -1))
 
