@@ -195,7 +195,9 @@ def _duplicates(
     tested: list[TrainingIndex], is_seen: np.ndarray, index: TrainingIndex | None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The test images' sets of duplicates, and which lie in one with a training image."""
-    n, every = len(is_seen), TrainingIndex.joined([*tested, *filter(None, [index])])
+    n, every = len(is_seen), TrainingIndex.joined(tested)
+    if index:  # a training image that is among the tested ones need not be found again
+        every = TrainingIndex.joined([every, index.without(every.thumbnails[is_seen])])
     small, labels = every.thumbnails, np.unique(every.labels, return_inverse=True)[1]
     sets = near_duplicates(small, every.tints, labels)
     # A thumbnail has no colour, so all blank images have the same one.

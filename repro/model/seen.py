@@ -15,6 +15,7 @@ from repro.data.dataset import image_digests
 from repro.data.neighbours import dihedral
 from repro.data.thumbnails import thumbnails, tints
 from repro.support.files import atomic, digest
+from repro.support.resources import in_threads
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,8 @@ class Seen:
 
     def includes(self, images: np.ndarray, any_orientation: bool = True) -> np.ndarray:
         variants = dihedral(images) if any_orientation else [images]
-        return np.any([np.isin(image_digests(one), self.digests) for one in variants], axis=0)
+        digests = in_threads(image_digests, variants)
+        return np.any([np.isin(one, self.digests) for one in digests], axis=0)
 
     def index_file(self, cache_dir: Path) -> Path:
         return cache_dir / "trained" / f"{digest(self.digests.tolist())[:32]}.npz"
@@ -48,6 +50,11 @@ class TrainingIndex:
     @classmethod
     def joined(cls, parts: list[Self]) -> Self:
         return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    def without(self, thumbnails: np.ndarray) -> Self:
+        known = {one.tobytes() for one in thumbnails}
+        is_kept = [one.tobytes() not in known for one in self.thumbnails]
+        return type(self)(*(array[is_kept] for array in vars(self).values()))
 
     def save(self, path: Path) -> None:
         with atomic(path) as file:
