@@ -10,6 +10,7 @@ views:
 split: {kind: per_class, train: 30}
 network: {patch_size: 5, block_size: 8}
 table:
+  reading: side
   title: Deep views on Caltech-101 (a substitute for Caltech-256)
   caveat: "Substitute data: VGG-16 on Caltech-101 stands in for VGG-19 on Caltech-256."
   column_title: Classifier
