@@ -210,8 +210,8 @@ def check_pixels(array: np.ndarray, source: Path, allow_gaps: bool = False) -> N
         )
     if array.dtype.kind == "f":
         each = tuple(range(1, array.ndim))
-        least, most = (np.fmin, np.fmax) if allow_gaps else (np.minimum, np.maximum)
-        finite = np.isfinite(least.reduce(array, each)) & np.isfinite(most.reduce(array, each))
+        minimum, maximum = (np.fmin, np.fmax) if allow_gaps else (np.minimum, np.maximum)
+        finite = np.isfinite(minimum.reduce(array, each)) & np.isfinite(maximum.reduce(array, each))
         if not finite.all():
             raise InputError(
                 f"{source} has NaN or infinite pixels, first in image {finite.argmin()} "

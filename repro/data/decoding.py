@@ -134,8 +134,8 @@ def opened(path: Path, page: int = 0, channels: Sequence[int] | None = None) -> 
             picture = _scientific_tiff(file, path, page, channels) if is_tiff else None
             yield picture or _by_pillow(file, path, page, channels)
     except Image.DecompressionBombError:
-        most = 2 * (Image.MAX_IMAGE_PIXELS or 0) // 10**6
-        raise BadImageError(path, f"larger than {most} megapixels") from None
+        maximum = 2 * (Image.MAX_IMAGE_PIXELS or 0) // 10**6
+        raise BadImageError(path, f"larger than {maximum} megapixels") from None
     except InputError:
         raise
     except (FileNotFoundError, PermissionError) as error:

@@ -42,17 +42,17 @@ def extent(pixels: np.ndarray) -> np.ndarray:
 
 def fitted_range(extents: np.ndarray, are_floats: bool) -> PixelRange:
     """From 0 to the top of a bit depth if the set fills enough of that; else its own extremes."""
-    least, low, high, most = extents.T
+    minimum, low, high, maximum = extents.T
     bottom = np.quantile(low, STRAY_IMAGES, method="higher")
     top = np.quantile(high, 1 - STRAY_IMAGES, method="lower")
     if top > bottom:
         reach = (FAR - 1) * (top - bottom)
         bottom, top = low[low >= bottom - reach].min(), high[high <= top + reach].max()
         span = top - bottom  # stray pixels count after all if they lie near the rest
-        bottom = least[least >= bottom - span].min(initial=bottom)
-        top = most[most <= top + span].max(initial=top)
+        bottom = minimum[minimum >= bottom - span].min(initial=bottom)
+        top = maximum[maximum <= top + span].max(initial=top)
     else:
-        bottom, top = least.min(), most.max()
+        bottom, top = minimum.min(), maximum.max()
     white = 1 if are_floats and top <= 1 else 2 ** int(np.ceil(max(top, 1))).bit_length() - 1
     if top == bottom or (bottom >= 0 and top - bottom >= white / FAR):
         return 0, white
@@ -64,10 +64,10 @@ def stray_range(images: np.ndarray) -> PixelRange | None:
 
     None if there are no such pixels.
     """
-    least, most = float(images.min()), float(images.max())
+    minimum, maximum = float(images.min()), float(images.max())
     extents = np.array([extent(image) for image in images[:: 1 + len(images) // MAX_SURVEYED]])
     black, white = fitted_range(extents, images.dtype.kind == "f")
-    return (black, white) if most - least > FAR**2 * (white - black) else None
+    return (black, white) if maximum - minimum > FAR**2 * (white - black) else None
 
 
 def usual_span(images: np.ndarray) -> float:

@@ -77,12 +77,14 @@ def _folds(settings: Settings, data: Dataset, seed: int, count: int) -> list[Spl
         )
     _require_no_gap(data, "kfold")
     groups = kept_together(settings, data)
-    units, most = ("images", len(data.labels)) if groups is None else ("groups", len(set(groups)))
-    if not 2 <= count <= most:
+    units, maximum = (
+        ("images", len(data.labels)) if groups is None else ("groups", len(set(groups)))
+    )
+    if not 2 <= count <= maximum:
         raise InputError(
-            f"split.kind=kfold makes a fold of each trial, and there are {most:,} {units}: "
-            f"set trials from 2 to {most}"
-            if most > 1
+            f"split.kind=kfold makes a fold of each trial, and there are {maximum:,} {units}: "
+            f"set trials from 2 to {maximum}"
+            if maximum > 1
             else "the images are all of one group: add more"
         )
     folds = stratified_folds(data.labels, seed, groups, count)

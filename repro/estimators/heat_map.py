@@ -29,8 +29,8 @@ def heat_map(pipeline: Pipeline, image: np.ndarray, column: int) -> tuple[np.nda
 def heat_map_bytes(pipeline: Pipeline) -> float:
     """The training images' features are summed a few at a time, into dense rows."""
     network, shape, train = pipeline.network, pipeline.shape_, pipeline.training_images()
-    at_once = 1 if train is None else min(BATCH_SIZE, len(train))
-    return network.feature_bytes(shape, at_once) + 40 * network.n_features(shape)
+    batch_size = 1 if train is None else min(BATCH_SIZE, len(train))
+    return network.feature_bytes(shape, batch_size) + 40 * network.n_features(shape)
 
 
 def _dense_row(features: Any) -> np.ndarray:

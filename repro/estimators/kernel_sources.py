@@ -145,11 +145,11 @@ class FeatureSource(Source):
         return 4 * n * self.network.n_features(self.shape)
 
     def working_bytes(self, n: int, n_test: int) -> float:
-        most = max(n, n_test)
-        features = self.network.feature_bytes(self.shape, min(most, BATCH_SIZE))
+        n_images = max(n, n_test)
+        features = self.network.feature_bytes(self.shape, min(n_images, BATCH_SIZE))
         tested = features + self.held_bytes(n_test)
         # At worst the resized images are floats.
-        resized = prod(self.shape) * (4 * most + 8 * min(most, BATCH_SIZE))
+        resized = prod(self.shape) * (4 * n_images + 8 * min(n_images, BATCH_SIZE))
         return resized + max(self.network.fit_bytes(self.shape, n), tested)
 
 

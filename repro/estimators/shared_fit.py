@@ -51,11 +51,11 @@ class SharedFit:
         # Heads train in turn. One that has finished keeps only its weights.
         width = network.n_features(shape)
         needs = (head.fit_bytes(n_train, width, task.n_classes, not direct) for head in self.heads)
-        *others, most = sorted(needs)
-        heads = most + sum(min(size, 4 * width * (task.n_classes + 16)) for size in others)
+        *others, max_need = sorted(needs)
+        heads = max_need + sum(min(size, 4 * width * (task.n_classes + 16)) for size in others)
         parts = {"the Gram matrix": gram, "the features": features}
         if self.balanced:  # a fold's copy, and a second fit
-            parts, heads = {name: 2 * size for name, size in parts.items()}, heads + most
+            parts, heads = {name: 2 * size for name, size in parts.items()}, heads + max_need
         if direct:  # the features are gone before the Gram matrix is made
             parts.pop(min(parts, key=parts.__getitem__))
         parts["the classifier"] = heads + 16.0 * n_test * task.n_classes * len(self.heads)

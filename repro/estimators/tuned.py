@@ -58,8 +58,8 @@ class Tuned(Estimator):
 
     def memory(self, task: Task) -> Needs:
         tasks = {name: replace(task, shape=self._shape(name, task.shape)) for name in self.features}
-        most = largest([self._candidate(name).memory(tasks[name]) for name in tasks])
-        return most | {"the Gram matrix": most.get("the Gram matrix", 0) + 16.0 * task.n_train**2}
+        needs = largest([self._candidate(name).memory(tasks[name]) for name in tasks])
+        return needs | {"the Gram matrix": needs.get("the Gram matrix", 0) + 16.0 * task.n_train**2}
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         labels, groups = np.unique(y, return_inverse=True)[1], group_numbers(groups, len(y))

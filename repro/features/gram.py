@@ -44,8 +44,8 @@ class Gram:
         each = int(_panel_bytes(width, n, n_test, with_train))
         panels = resources.in_threads(multiply, resources.slices(width, PANEL), 2 * each)
         among_train, products = next(panels)
-        for more_own, more_products in panels:
-            among_train += more_own
+        for more_among_train, more_products in panels:
+            among_train += more_among_train
             products += more_products
         if not (np.isfinite(among_train).all() and np.isfinite(products).all()):
             raise InputError("the features hold NaN or infinity: check the transformer")

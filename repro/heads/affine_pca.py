@@ -50,23 +50,23 @@ class AffinePCA(Head):
 
     def fit(self, X: Any, y: np.ndarray, groups: np.ndarray | None = None) -> Self:
         X, (self.classes_, labels) = _dense(X), np.unique(y, return_inverse=True)
-        most = int(min(np.bincount(labels).max() - 1, X.shape[1] - 1))
+        maximum = int(min(np.bincount(labels).max() - 1, X.shape[1] - 1))
         if self.components is None:
-            count = self._cross_validated(X, labels, groups, min(most, MAX_COMPONENTS))
+            count = self._cross_validated(X, labels, groups, min(maximum, MAX_COMPONENTS))
             self.choices_ = {"components": count}
         else:
-            count = min(most, self.components)
+            count = min(maximum, self.components)
         self.means_, self.axes_ = _subspaces(X, labels, count)
         return self
 
-    def _cross_validated(self, X: np.ndarray, labels: np.ndarray, groups: Any, most: int) -> int:
+    def _cross_validated(self, X: np.ndarray, labels: np.ndarray, groups: Any, maximum: int) -> int:
         def score_fold(fold: Fold) -> np.ndarray:
-            subspaces = _subspaces(X[fold.train], labels[fold.train], most)
+            subspaces = _subspaces(X[fold.train], labels[fold.train], maximum)
             return -np.stack(list(_residuals(X[fold.held], *subspaces)), axis=1)
 
         folds = stratified_folds(labels, self.random_state, groups)
-        predicted = cross_val_scores(score_fold, labels, folds, (most + 1,)).argmax(axis=1)
-        return most - int(np.sum(predicted == labels[:, None], axis=0)[::-1].argmax())
+        predicted = cross_val_scores(score_fold, labels, folds, (maximum + 1,)).argmax(axis=1)
+        return maximum - int(np.sum(predicted == labels[:, None], axis=0)[::-1].argmax())
 
     def scores(self, X: Any) -> np.ndarray:
         by_class = _residuals(_dense(X), self.means_, self.axes_)

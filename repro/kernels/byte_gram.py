@@ -42,7 +42,7 @@ class Levels:
     tables: np.ndarray  # (2, counts) bytes: each count's level, rounded down, and its fraction
     exact: bool  # whether the levels are the values themselves
     full: int  # the level of a count of 256: 255 in a plain histogram, and otherwise 0
-    most_blocks: int  # whose products can be added in 32 bits
+    max_blocks: int  # whose products can be added in 32 bits
     short_blocks: int  # and in 16 bits, if every level is below 128; else 0
 
     @classmethod
@@ -65,9 +65,9 @@ class Levels:
         highest = np.ceil(values / step - 1e-9)
         largest = _largest_square(highest)
         short = int((2**16 - 1) // largest) if highest.max() < 128 else 0
-        most = int((2**31 - 1) // max(largest, MAX_BLOCK_VARIANCE, 255 * area))
+        maximum = int((2**31 - 1) // max(largest, MAX_BLOCK_VARIANCE, 255 * area))
         full = 255 if are_counts and area == MAX_AREA else 0
-        return cls(tables, bool(whole and not full), full, most, short)
+        return cls(tables, bool(whole and not full), full, maximum, short)
 
     def sums(self, bins: int) -> Sums:
         """For a dense product of blocks of this length."""
@@ -105,7 +105,7 @@ def byte_gram(
     n, levels = codes.shape[1], Levels.of(values, prod(size), bins)
     n_train = checks.integer("n_train", n_train, 1, n)
     first_row = checks.integer("first_row", first_row, 0, n)
-    if levels is None or len(codes) * len(corners) > levels.most_blocks:
+    if levels is None or len(codes) * len(corners) > levels.max_blocks:
         raise ValueError("these features cannot be multiplied as bytes")
     out = zeros(np.int32, n - first_row + ROWS, whole_vectors(n_train, TILE))
     totals = zeros(np.int32, n, 3, LANES)
@@ -146,11 +146,11 @@ def _dense_rows(
     codes: Any, corners: Any, size: Size, bins: int, roundings: Iterator[Rounding], totals: Any
 ) -> Iterator[tuple[np.ndarray, int]]:
     """The levels of a few blocks at a time, and how many there are for each image."""
-    (_, n, _, w), at_once = codes.shape, DENSE_LENGTH // bins
-    length = min(len(corners), at_once) * bins
+    (_, n, _, w), batch_size = codes.shape, DENSE_LENGTH // bins
+    length = min(len(corners), batch_size) * bins
     rows = zeros(np.uint8, n + BYTE_LANES, whole_vectors(length, BYTE_LANES) + BYTE_LANES)
-    for first in range(0, len(corners), at_once):
-        some = corners[first : first + at_once]
+    for first in range(0, len(corners), batch_size):
+        some = corners[first : first + batch_size]
         if bins == DENSE_BINS:
             fill, room = fill_dense, zeros(np.uint8, w * bins)
             blocks: Any = some, size
@@ -166,12 +166,12 @@ def _sparse_rows(
     codes: Any, corners: Any, size: Size, bins: int, roundings: Iterator[Rounding], totals: Any
 ) -> Iterator[tuple[Any, np.ndarray]]:
     """The used bins of a few blocks at a time, and room for a table of all their bins."""
-    n, at_once = codes.shape[1], SPARSE_LENGTH // bins
-    room = n * whole_vectors(at_once * min(bins, prod(size)), 4) + BYTE_LANES
+    n, batch_size = codes.shape[1], SPARSE_LENGTH // bins
+    room = n * whole_vectors(batch_size * min(bins, prod(size)), 4) + BYTE_LANES
     rows = np.empty(room, np.uint8), np.empty(room, np.uint16), np.zeros(n + 1, np.int64)
-    counts, table = zeros(np.uint8, at_once, bins), zeros(np.uint8, at_once * bins, TILE)
+    counts, table = zeros(np.uint8, batch_size, bins), zeros(np.uint8, batch_size * bins, TILE)
     for one_map in codes:
-        for first in range(0, len(corners), at_once):
-            some = corners[first : first + at_once]
+        for first in range(0, len(corners), batch_size):
+            some = corners[first : first + batch_size]
             fill_sparse(one_map, some, size, next(roundings), counts, rows, totals)
             yield rows, table[: len(some) * bins]

@@ -20,10 +20,10 @@ def require(condition: Any, message: str) -> None:
         raise ValueError(message)
 
 
-def integer(name: str, value: Any, least: int, most: int = 2**62) -> int:
+def integer(name: str, value: Any, minimum: int, maximum: int = 2**62) -> int:
     """A Python integer: arithmetic on NumPy's small ones overflows."""
-    if not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise ValueError(f"{name} is {value!r}, not a whole number from {least} to {most}")
+    if not isinstance(value, Integral) or not minimum <= int(value) <= maximum:
+        raise ValueError(f"{name} is {value!r}, not a whole number from {minimum} to {maximum}")
     return int(value)
 
 

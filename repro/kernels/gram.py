@@ -52,11 +52,11 @@ def map_gram(
     values, n = checks.count_values(values, prod(size)), len(codes)
     n_train = checks.integer("n_train", n_train, 1, n)
     first_row = checks.integer("first_row", first_row, 0, n)
-    blocks_at_once = max(1, BATCH_BINS // bins)
+    batch_size = max(1, BATCH_BINS // bins)
     if prod(size) ** 2 <= MAX_COUNT and np.array_equal(values, np.arange(len(values))):
         # Plain counts multiply exactly in 16 bits, twice as many at once.
         values = values.astype(np.uint16)
-        blocks_at_once = min(blocks_at_once, MAX_COUNT // prod(size) ** 2)
+        batch_size = min(batch_size, MAX_COUNT // prod(size) ** 2)
     elif bins <= FEW_BINS:
         features = pool_dense(codes, corners, size, bins, values)
         train = features[:n_train]
@@ -65,10 +65,10 @@ def map_gram(
         return _full_blocks_gram(codes, n_train, first_row, corners, size, bins, values)
     tile = TABLE_ROW_BYTES // values.itemsize
     out = zeros(np.float32, n - first_row, whole_vectors(n_train, tile))
-    table, squares = zeros(values.dtype, blocks_at_once * bins * tile), np.zeros(n_train)
-    rows, room = empty_rows(n, blocks_at_once, size, bins, values.dtype), counting_room(bins)
-    for first in range(0, len(corners), blocks_at_once):
-        fill_rows(codes, corners[first : first + blocks_at_once], size, bins, values, room, rows)
+    table, squares = zeros(values.dtype, batch_size * bins * tile), np.zeros(n_train)
+    rows, room = empty_rows(n, batch_size, size, bins, values.dtype), counting_room(bins)
+    for first in range(0, len(corners), batch_size):
+        fill_rows(codes, corners[first : first + batch_size], size, bins, values, room, rows)
         _add_products(rows, table, out, squares)
     return out[:, :n_train], squares
 
@@ -76,10 +76,10 @@ def map_gram(
 def _full_blocks_gram(
     codes: Any, n_train: int, first_row: int, corners: Any, size: Size, bins: int, values: Any
 ) -> tuple[np.ndarray, np.ndarray]:
-    n, at_once = len(codes), max(1, max(DENSE_FEATURES, DENSE_VALUES // len(codes)) // bins)
+    n, batch_size = len(codes), max(1, max(DENSE_FEATURES, DENSE_VALUES // len(codes)) // bins)
     out, squares = np.zeros((n - first_row, n_train), np.float32), np.zeros(n_train)
-    for first in range(0, len(corners), at_once):
-        some = corners[first : first + at_once]
+    for first in range(0, len(corners), batch_size):
+        some = corners[first : first + batch_size]
         features = pool_dense(codes, some, size, bins, values)
         train, first_test = features[:n_train], max(first_row, n_train)
         # Apart, since BLAS multiplies a matrix by its own transpose in half the time.

@@ -57,13 +57,15 @@ class PatchSums:
         owners = checks.integer("the number of owners", owners, 1)
         checks.require(maps.size and n % owners == 0, f"{n} maps make no {owners} equal runs")
         passes = -(-n_lags // max(1, MAX_SUMS // k))
-        at_once, n_bands = -(-n_lags // passes), len(self.edges) - 1
-        step = whole_vectors(k + at_once, DOUBLE_LANES) + width  # a row's margin, then its pixels
+        lags_per_pass, n_bands = -(-n_lags // passes), len(self.edges) - 1
+        step = (
+            whole_vectors(k + lags_per_pass, DOUBLE_LANES) + width
+        )  # a row's margin, then its pixels
         canvas = zeros(float, 1 + (self.crossed and channels > 1), h + k, min(n, BATCH_MAPS), step)
-        products = zeros(float, n_bands, passes * at_once, k, width)
+        products = zeros(float, n_bands, passes * lags_per_pass, k, width)
         pixels = np.zeros((channels, owners, n_bands, width))
-        offsets = tuple(range(at_once)), tuple(dy * canvas[0, 0].size for dy in range(k))
-        places = tuple(range(0, at_once * k * width, width))
+        offsets = tuple(range(lags_per_pass)), tuple(dy * canvas[0, 0].size for dy in range(k))
+        places = tuple(range(0, lags_per_pass * k * width, width))
         lags = np.zeros((channels, channels, n_lags, k, k, k))
         for c, d in product(range(channels), repeat=2):
             if self.crossed or c == d:

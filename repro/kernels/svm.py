@@ -41,7 +41,7 @@ def solve(
     signs: np.ndarray,
     C: float,
     tolerance: float,
-    most_epochs: int,
+    max_epochs: int,
     seed: int,
     is_gram: bool = False,
 ) -> tuple[np.ndarray, bool]:
@@ -59,7 +59,7 @@ def solve(
         rng = np.random.default_rng(seed)
         alpha, active = np.zeros(group_signs.shape), np.ones(group_signs.shape, bool)
         shrink_above = np.full(group_signs.shape[1], np.inf)
-        for _ in range(most_epochs):
+        for _ in range(max_epochs):
             order = rng.permutation(np.flatnonzero(active.any(axis=1)))
             if len(order) == 0:
                 break

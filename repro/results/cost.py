@@ -24,8 +24,8 @@ class Cost:
         seconds = 0.0
         for place, lines in results.measured.only(wanted).trials.groupby(["row", "column"]):
             # `cpu_seconds` counts shared work for each row, and the oldest cells lack it.
-            fraction = lines.seconds * results.cells[place]["hardware"]["threads"]
-            seconds += lines.cpu_seconds.clip(upper=fraction).fillna(fraction).sum()
+            thread_seconds = lines.seconds * results.cells[place]["hardware"]["threads"]
+            seconds += lines.cpu_seconds.clip(upper=thread_seconds).fillna(thread_seconds).sum()
         return cls(round(seconds), wanted <= results.cells.keys(), results.definition["trials"])
 
     def of(self, table: Table) -> "Cost":

@@ -165,6 +165,6 @@ def _by_cell(measured: Measured) -> dict[Place, tuple[pd.DataFrame, pd.DataFrame
 
 
 def _checksum(trials: pd.DataFrame, confusion: pd.DataFrame) -> str:
-    """Of the values, not the bytes, so that other line endings or "97" for "97.0" do no harm."""
+    """Of the values, not the bytes, so that other line endings or "97" for "97.0" do not matter."""
     lines = records(trials[TRIAL_COLUMNS])
     return digest([lines, [confusion[name].tolist() for name in CONFUSION_TYPES]])[:12]

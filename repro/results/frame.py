@@ -35,7 +35,7 @@ def load_results(path: str | PathLike[str] = "results") -> pd.DataFrame:
           ``table``, ``column`` and ``trial``, to pair two rows.
         - ``n_train``, ``n_test``: numbers of images.
         - ``accuracy``, ``balanced_accuracy``, ``macro_f1``: in percent.
-        - ``fit_seconds``, ``test_seconds``: wall time; ``seconds``: the trial's fraction of the job
+        - ``fit_seconds``, ``test_seconds``: wall time; ``seconds``: the trial's part of the job
           that computed it.
         - ``cpu_seconds``: processor time, with the views and as if no work were shared;
           ``peak_gb``: the most memory that the process held meanwhile.

@@ -36,23 +36,23 @@ def plain(value: Any) -> Any:
     return value.tolist() if hasattr(value, "dtype") and hasattr(value, "tolist") else value
 
 
-def require_integer(setting: str, value: object, least: int, most: int | None = None) -> int:
+def require_integer(setting: str, value: object, minimum: int, maximum: int | None = None) -> int:
     """A setting as a Python integer. It is refused unless it is a whole number in its range."""
     whole = plain(value)
-    if type(whole) is not int or whole < least or (most is not None and whole > most):
-        span = f"of {least} or more" if most is None else f"from {least} to {most}"
+    if type(whole) is not int or whole < minimum or (maximum is not None and whole > maximum):
+        span = f"of {minimum} or more" if maximum is None else f"from {minimum} to {maximum}"
         raise InputError(f"{setting}={value} is not allowed: use a whole number {span}")
     return whole
 
 
 def require_integers(
-    setting: str, values: object, advice: str, most: int | None = None
+    setting: str, values: object, advice: str, maximum: int | None = None
 ) -> tuple[int, ...]:
     """A setting that lists one positive whole number or more."""
     listed = plain(values)
     if not isinstance(listed, Sequence) or isinstance(listed, str | bytes) or not listed:
         raise InputError(f"{setting}={values} is not allowed: {advice}")
-    return tuple(require_integer(f"{setting}[{i}]", v, 1, most) for i, v in enumerate(listed))
+    return tuple(require_integer(f"{setting}[{i}]", v, 1, maximum) for i, v in enumerate(listed))
 
 
 def require_positive(setting: str, value: object, or_zero: bool = False) -> float:

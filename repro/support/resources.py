@@ -135,9 +135,9 @@ def _cgroup_room() -> Iterator[int]:
         for folder in (CGROUP_ROOT / controllers / path for path in (relative, *relative.parents)):
             limit, used, cache = CGROUP_V1 if controllers else CGROUP_V2
             if (folder / limit).exists() and (
-                most := (folder / limit).read_text().strip()
+                maximum := (folder / limit).read_text().strip()
             ).isdigit():
-                yield int(most) - _used(folder, used, cache)
+                yield int(maximum) - _used(folder, used, cache)
 
 
 def _used(group: Path, usage: str, cache: str) -> int:

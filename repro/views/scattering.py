@@ -62,9 +62,9 @@ def scattering(
     """
     require_extra(*EXTRAS["views", "scattering"])
     n, h, w = images.shape[:3]
-    most, is_texture = min(h, w).bit_length() - 1, scales is None
-    scales = min(most, TEXTURE_SCALES) if scales is None else scales
-    scales = require_integer("views.scales", scales, 1, most)
+    maximum, is_texture = min(h, w).bit_length() - 1, scales is None
+    scales = min(maximum, TEXTURE_SCALES) if scales is None else scales
+    scales = require_integer("views.scales", scales, 1, maximum)
     transform = _transform(h, w, scales, require_integer("views.angles", angles, 1, 32))
     planes = np.moveaxis(images.reshape(n, h, w, -1), 3, 1)
 

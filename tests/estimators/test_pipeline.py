@@ -76,10 +76,10 @@ def test_a_users_transformer_can_be_a_member_of_an_average():
     assert_allclose(theirs, ours)
 
 
-@pytest.mark.parametrize("floats_at_once", [1, 2000, 10**6])
-def test_a_pyramid_kept_as_counts_trains_the_same_svm(floats_at_once, monkeypatch):
+@pytest.mark.parametrize("batch_floats", [1, 2000, 10**6])
+def test_a_pyramid_kept_as_counts_trains_the_same_svm(batch_floats, monkeypatch):
     monkeypatch.setattr(svm, "MAX_GRAM_SAMPLES", 0)
-    monkeypatch.setattr(scaled_counts, "BATCH_FLOATS", floats_at_once)
+    monkeypatch.setattr(scaled_counts, "BATCH_FLOATS", batch_floats)
     method = pipeline(PYRAMID, HEADS["svm"]).fit(TRAIN, KNOWN)
     compact, features = method.network.compact_features(TRAIN), method.network.features(TRAIN)
     assert compact.counts.nbytes == features.nbytes / 4
@@ -120,9 +120,9 @@ def test_the_svm_warns_only_when_it_stops_at_its_limit(monkeypatch):
     [HYBRID, PYRAMID | {"cell_components": 3}, SMALL | {"name": "pcanet-plus"}, {"name": "pixels"}],
     ids=str,
 )
-@pytest.mark.parametrize(("head", "most_gram_samples"), [("ridge", 0), ("svm", 0), ("svm", 99)])
-def test_a_linear_heads_contributions_add_up(network, head, most_gram_samples, monkeypatch):
-    monkeypatch.setattr(svm, "MAX_GRAM_SAMPLES", most_gram_samples)
+@pytest.mark.parametrize(("head", "max_gram_samples"), [("ridge", 0), ("svm", 0), ("svm", 99)])
+def test_a_linear_heads_contributions_add_up(network, head, max_gram_samples, monkeypatch):
+    monkeypatch.setattr(svm, "MAX_GRAM_SAMPLES", max_gram_samples)
     method = pipeline(network, HEADS[head]).fit(TRAIN / 999, KNOWN)
     heat, intercept = heat_map(method, TEST[0] / 999, 1)
     assert heat.shape == (12, 12)

@@ -172,7 +172,7 @@ def test_products_of_bytes_are_exact_or_unbiased(pooling, n, h, w, side, bins, r
 @pytest.mark.skipif(not HAS_BYTE_PRODUCTS, reason="needs AVX2")
 def test_bytes_are_summed_up_to_the_limit_of_32_bits_and_no_further():
     codes, values = np.arange(64).reshape(1, 1, 8, 8), np.append(0, np.full(64, MAX_FACTOR))
-    most = Levels.of(values, 64, 64).most_blocks
+    most = Levels.of(values, 64, 64).max_blocks
     products, squares, _ = byte_gram(codes, 1, 0, np.zeros(most, int), (8, 8), 64, values)
     assert products[0, 0] == squares[0] == most * 64 * MAX_FACTOR**2 > 0.99 * 2**31
     with pytest.raises(ValueError, match="as bytes"):

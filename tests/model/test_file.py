@@ -39,9 +39,9 @@ def model(repro, photos):
     ],
     ids=str,
 )
-@pytest.mark.parametrize("most_gram_samples", [0, 4000])
-def test_a_loaded_model_predicts_identically(overrides, most_gram_samples, rng, monkeypatch):
-    monkeypatch.setattr(svm, "MAX_GRAM_SAMPLES", most_gram_samples)
+@pytest.mark.parametrize("max_gram_samples", [0, 4000])
+def test_a_loaded_model_predicts_identically(overrides, max_gram_samples, rng, monkeypatch):
+    monkeypatch.setattr(svm, "MAX_GRAM_SAMPLES", max_gram_samples)
     settings = config.compose("fit", ["dataset.path=x", "model=x", *overrides])
     images = rng.integers(256, size=(64, 16, 18, 3), dtype=np.uint8)
     data = Dataset.named(images[:24], np.arange(24) % 3)

@@ -150,9 +150,9 @@ class PixelReader:
     def _scale_remarks(self, pixels: np.ndarray) -> dict[str, bool]:
         self._scaled = True
         black, white = self.pixel_range or nominal_range(pixels.dtype)
-        least, most = pixels.min().item(), pixels.max().item()
-        is_dark = not self.pixel_range and white > 1 and 0 < most <= BRIGHTEST_OF_12_BITS
-        return {"clipped": least < black or most > white, "dark": is_dark}
+        minimum, maximum = pixels.min().item(), pixels.max().item()
+        is_dark = not self.pixel_range and white > 1 and 0 < maximum <= BRIGHTEST_OF_12_BITS
+        return {"clipped": minimum < black or maximum > white, "dark": is_dark}
 
     def of_array(self, manifest: Manifest, shape: Size) -> np.ndarray:
         """Bytes if there is a scale, or if the values are whole and from 0 to 255; else float32."""
@@ -209,6 +209,6 @@ def _are_bytes(values: np.ndarray) -> bool:
 
 
 def _breaks_arithmetic(stack: np.ndarray) -> bool:
-    least, most = float(stack.min()), float(stack.max())
-    is_safe = SAFE_SPREAD[0] <= most - least <= SAFE_SPREAD[1]
-    return most > least and not (is_safe and abs(least) <= SAFE_OFFSET * (most - least))
+    minimum, maximum = float(stack.min()), float(stack.max())
+    is_safe = SAFE_SPREAD[0] <= maximum - minimum <= SAFE_SPREAD[1]
+    return maximum > minimum and not (is_safe and abs(minimum) <= SAFE_OFFSET * (maximum - minimum))

@@ -88,15 +88,15 @@ def _known_header(
     samples: dict[str, list[Row]], headings: Collection[str]
 ) -> tuple[str, Row] | None:
     """The first row with two known headings or, failing that, with one that is no lone title."""
-    best, most = None, 0
+    best, maximum = None, 0
     for separator, rows in samples.items():
         for row in rows:
             if _is_data(row[1]):
                 break
             known = min(2, sum(normalise_heading(field) in headings for field in row[1]))
             widest = max(sum(map(bool, others[-1][1])) for others in samples.values() if others)
-            if known > most and (known == 2 or sum(map(bool, row[1])) >= min(2, widest)):
-                best, most = (separator, row), known
+            if known > maximum and (known == 2 or sum(map(bool, row[1])) >= min(2, widest)):
+                best, maximum = (separator, row), known
     return best
 
 

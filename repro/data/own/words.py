@@ -68,8 +68,8 @@ def as_classes(labels: Iterable[str], classes: list[str]) -> list[str]:
     return [spelling.get(label) or spelling.get(normalise_label(label), label) for label in labels]
 
 
-def abbreviate_list(names: Iterable[object], most: int = 5) -> str:
+def abbreviate_list(names: Iterable[object], maximum: int = 5) -> str:
     listed = list(map(str, names))
-    return ", ".join(listed[:most]) + (
-        f" and {len(listed) - most:,} more" if len(listed) > most else ""
+    return ", ".join(listed[:maximum]) + (
+        f" and {len(listed) - maximum:,} more" if len(listed) > maximum else ""
     )

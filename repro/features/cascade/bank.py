@@ -29,11 +29,11 @@ class Bank:
         return Bank(self.weights[filters], self.bias[filters], self.spectrum[filters])
 
 
-def gives_at_most(most: Callable[[int, int], int]) -> Callable[[Any], Any]:
+def gives_at_most(maximum: Callable[[int, int], int]) -> Callable[[Any], Any]:
     """Declare a learner's most filters, by channels and k, so that more are refused at once."""
 
     def declare(learner: Any) -> Any:
-        learner.most_filters = most
+        learner.max_filters = maximum
         return learner
 
     return declare

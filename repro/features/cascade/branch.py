@@ -40,7 +40,7 @@ class Branch:
         """The last layer's responses to one map are hashed into one."""
         return self.shapes[-2].maps
 
-    def most_pixels(self, depth: int | None = None) -> int:
+    def max_pixels(self, depth: int | None = None) -> int:
         """The most responses of one image in the first `depth` layers, before any are dropped."""
         stages = zip(self.layers[:depth], self.shapes, strict=False)
         made = (layer.n_filters * shape.maps * shape.h * shape.w for layer, shape in stages)
@@ -84,16 +84,16 @@ class Branch:
         def encode(tile: slice) -> None:
             out[tile] = last.codes(self.maps(images[tile], -1)).reshape(-1, *out.shape[1:])
 
-        run_in_threads(encode, slices(n, TILE_PIXELS // self.most_pixels(-1)))
+        run_in_threads(encode, slices(n, TILE_PIXELS // self.max_pixels(-1)))
         return out
 
-    def parts(self, most_maps: int, depth: int = 0) -> list["Branch"]:
-        """Branches of at most `most_maps` code maps that together, in order, give this one's."""
-        if self.n_code_maps <= max(1, most_maps):
+    def parts(self, max_maps: int, depth: int = 0) -> list["Branch"]:
+        """Branches of at most `max_maps` code maps that together, in order, give this one's."""
+        if self.n_code_maps <= max(1, max_maps):
             return [self]
         layer, parts = self.layers[depth], []
-        for filters in slices(layer.n_filters, most_maps // (self.n_code_maps // layer.n_filters)):
+        for filters in slices(layer.n_filters, max_maps // (self.n_code_maps // layer.n_filters)):
             fewer = layer.with_bank(layer.bank[filters])
             layers = (*self.layers[:depth], fewer, *self.layers[depth + 1 :])
-            parts += replace(self, layers=layers).parts(most_maps, depth + 1)
+            parts += replace(self, layers=layers).parts(max_maps, depth + 1)
         return parts

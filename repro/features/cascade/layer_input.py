@@ -81,7 +81,7 @@ class LayerInput:
             lags, sums = zip(*measured, strict=True)
             return np.sum(lags, axis=0), np.sum(sums, axis=0)
 
-        tiles = slices(n, images_at_once(self.branches[0].most_pixels(), n_maps))
+        tiles = slices(n, batch_size(self.branches[0].max_pixels(), n_maps))
         counts = np.bincount(labels) * float(patches.patches_per_map * n_maps * len(self.chains))
         lags, class_sums = np.zeros(()), np.zeros((len(counts), self.channels[-1].stop * k * k))
         for tile, (tile_lags, sums) in zip(tiles, in_threads(measure, tiles), strict=True):
@@ -90,7 +90,7 @@ class LayerInput:
         return Moments((len(lags), k, k), patches.second_moments(lags), class_sums, counts)
 
 
-def images_at_once(pixels_an_image: int, maps_an_image: int) -> int:
+def batch_size(pixels_an_image: int, maps_an_image: int) -> int:
     batches = max(1, 2 * TILE_PIXELS * maps_an_image // (BATCH_MAPS * pixels_an_image))
     return max(1, batches * BATCH_MAPS // maps_an_image)
 
@@ -99,7 +99,7 @@ def learning_bytes(shape: MapShape, k: int, pixels_an_image: int, n: int) -> flo
     """What one thread holds for a layer's moments: a tile's maps, the kernel's copy of some of
     them in double precision, and the sums over each of the about (2k + h/8)·2k border segments."""
     maps_an_image, channels, h, w = shape
-    images = min(n, images_at_once(pixels_an_image, maps_an_image))
+    images = min(n, batch_size(pixels_an_image, maps_an_image))
     maps, dropped = images * maps_an_image, pixels_an_image - maps_an_image * h * w
     sums = (2 * k + h / 8) * 2 * k * channels * (3 * channels * k * (2 * k + 6) + 2 * maps)
     copy = BATCH_MAPS * (h + k) * (w + 2 * k + 6)

@@ -33,12 +33,12 @@ def learner_of(learner: Any) -> Learner:
 
 def check_counts(learner: Learner, branch: Branch) -> None:
     """Refuse more filters than the learner says that it can give."""
-    if limit := getattr(getattr(learner, "func", learner), "most_filters", None):
+    if limit := getattr(getattr(learner, "func", learner), "max_filters", None):
         for depth, (layer, shape) in enumerate(zip(branch.layers, branch.shapes, strict=False)):
-            if layer.n_filters > (most := limit(shape.channels, layer.patch_size)):
+            if layer.n_filters > (maximum := limit(shape.channels, layer.patch_size)):
                 raise InputError(
                     f"n_filters[{depth}]={layer.n_filters} is too many: these patches give "
-                    f"{most} filters; use fewer, or a larger patch_size"
+                    f"{maximum} filters; use fewer, or a larger patch_size"
                 )
 
 

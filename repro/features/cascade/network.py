@@ -253,7 +253,7 @@ class Cascade(Network):
         for depth, layer in enumerate(branches[0].layers):
             channels, k = sum(b.shapes[depth].channels for b in of_views), layer.patch_size
             maps = branches[0].shapes[depth]._replace(channels=channels)
-            each = learning_bytes(maps, k, branches[0].most_pixels(depth), n)
+            each = learning_bytes(maps, k, branches[0].max_pixels(depth), n)
             needs.append(resources.current().threads * each + 48 * (channels * k * k) ** 2)
         return max(needs)
 

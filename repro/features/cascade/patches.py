@@ -138,7 +138,7 @@ class Patches:
     def tiles(self, n: int | None = None) -> list[slice]:
         """The images, or n other things of their size, in pieces whose maps are small."""
         n_images = len(self.layer.images)
-        pixels = len(self.layer.chains) * self.layer.branches[0].most_pixels()
+        pixels = len(self.layer.chains) * self.layer.branches[0].max_pixels()
         return slices(n or n_images, min(MAX_BATCH_SIZE, MAX_BATCH_PIXELS // pixels))
 
     def maps(self, tile: slice) -> np.ndarray:

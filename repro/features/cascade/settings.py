@@ -14,14 +14,16 @@ MAX_CODE_MAPS = 4096
 MAX_PATCH = 31
 
 
-def _repeated(setting: str, value: Any, count: int, each: str, least: int, most: int) -> list[int]:
+def _repeated(
+    setting: str, value: Any, count: int, each: str, minimum: int, maximum: int
+) -> list[int]:
     """`count` whole numbers, of a setting that gives one for all or lists them."""
     values = plain(value)
     if not isinstance(values, Sequence) or isinstance(values, str | bytes):
-        return [require_integer(setting, value, least, most)] * count
+        return [require_integer(setting, value, minimum, maximum)] * count
     if len(values) != count:
         raise InputError(f"{setting}={value} is not allowed: give one number, or {each}")
-    return [require_integer(f"{setting}[{i}]", v, least, most) for i, v in enumerate(values)]
+    return [require_integer(f"{setting}[{i}]", v, minimum, maximum) for i, v in enumerate(values)]
 
 
 def checked_layers(n_filters: Any, patch_size: Any, stride: Any) -> list[tuple[int, int, int]]:
@@ -62,9 +64,9 @@ def checked_blocks(branch: Branch, block_size: Any, count: Any, overlap: Any) ->
     tall, wide = _repeated("block_size", block_size, 2, "a height and a width", 1, MAX_SIDE)
     if tall > h or wide > w:
         what = "images" if (h, w) == branch.image_shape[:2] else "maps of the last layer"
-        most = min(h, w) if tall == wide else [h, w]
+        maximum = min(h, w) if tall == wide else [h, w]
         raise InputError(
-            f"block_size={block_size} is larger than the {h}×{w} {what}: use {most} or less"
+            f"block_size={block_size} is larger than the {h}×{w} {what}: use {maximum} or less"
         )
     return Blocks(h, w, (tall, wide), float(fraction))
 

@@ -44,9 +44,9 @@ class Levels(Network):
 
     def _features(self, images: np.ndarray) -> np.ndarray:
         parts = slices(len(images), BATCH_VALUES // (images[0].size * self.bins))
-        return np.sqrt(np.vstack([self._shares(images[part]) for part in parts]))
+        return np.sqrt(np.vstack([self._fractions(images[part]) for part in parts]))
 
-    def _shares(self, images: np.ndarray) -> np.ndarray:
+    def _fractions(self, images: np.ndarray) -> np.ndarray:
         n, h, w, channels = images.shape
         levels = np.clip((images.reshape(n, -1, channels) - self.low_) / self.span_, 0, 1)
 

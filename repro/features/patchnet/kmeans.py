@@ -31,7 +31,7 @@ class KMeansTriangle(PatchNet):
         As in `PatchNet`.
     """
 
-    signs, most_layers = 1, 1
+    signs, max_layers = 1, 1
 
     n_filters: int = 1600
     grid: int = 2

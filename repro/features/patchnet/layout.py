@@ -39,8 +39,8 @@ class Layout:
     @property
     def spans(self) -> list[int | None]:
         """For each grid that takes maxima, the places along a cell's side."""
-        places, most = sqrt(prod(self.patches[0])) / PEAK_STRIDE, self.finest_grid
+        places, maximum = sqrt(prod(self.patches[0])) / PEAK_STRIDE, self.finest_grid
         return [
-            min(max(2, round(places / side)), most // side) if pooling == "max" else None
+            min(max(2, round(places / side)), maximum // side) if pooling == "max" else None
             for side, pooling in zip(self.grids, self.poolings, strict=True)
         ]

@@ -115,7 +115,7 @@ class PatchNet(FittedPatchNet):
     (20, 64)
     """
 
-    signs, most_layers = 2, 2
+    signs, max_layers = 2, 2
     storable = True
     stored = ("layer", "grids", "mirror", "turns", "symmetric", "second")
 
@@ -172,9 +172,9 @@ class PatchNet(FittedPatchNet):
         check_channels_last(shape)
         h, w, _ = shape
         require_integer("patch_size", self.patch_size, 2, min(h, w))
-        if len(self.counts) > self.most_layers:
+        if len(self.counts) > self.max_layers:
             raise InputError(
-                f"n_filters={self.n_filters} lists more than {self.most_layers} layer(s)"
+                f"n_filters={self.n_filters} lists more than {self.max_layers} layer(s)"
             )
         if any(count % (order := group_order(self.symmetric, self.turns)) for count in self.counts):
             raise InputError(

@@ -26,7 +26,7 @@ MAX_ROUNDS = 300
 KernelOf = Callable[[Rows, Rows], np.ndarray]
 
 
-def least_bytes(n: int, n_classes: int) -> int:
+def min_bytes(n: int, n_classes: int) -> int:
     """What `BlockKernel.solve` holds when it keeps no block."""
     landmarks = _landmark_count(n)
     return 4 * n * landmarks + 40 * landmarks**2 + 80 * n * (n_classes + 1)

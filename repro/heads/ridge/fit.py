@@ -38,7 +38,7 @@ class Regression:
 
 def fit_bytes(n: int, n_classes: int) -> int:
     """The least that `fit_regression` needs, beside the features."""
-    solver = 24 * n * n + 80 * n * n_classes if n <= MAX_EXACT else blocks.least_bytes(n, n_classes)
+    solver = 24 * n * n + 80 * n * n_classes if n <= MAX_EXACT else blocks.min_bytes(n, n_classes)
     return solver + THREAD_BYTES * min(n, blocks.BLOCK) ** 2 // blocks.BLOCK**2
 
 

@@ -70,11 +70,11 @@ def _image_and_heat(plain: Any, heated: Any, explanation: "Explanation") -> None
     heat = explanation.heat
     plain.imshow(image, interpolation="nearest")
     plain.set_title(shortened(explanation.name), loc="left", fontsize=8)
-    chance = explanation.probability
-    figure = f"score {explanation.score:.3g}" if chance is None else f"probability {chance:.3f}"
-    heated.set_title(f"{shortened(explanation.label)}: {figure}", loc="left")
-    most = np.abs(heat).max() or 1
-    drawn = heated.imshow(heat, cmap="RdBu_r", vmin=-most, vmax=most, interpolation="nearest")
+    score, probability = explanation.score, explanation.probability
+    value = f"score {score:.3g}" if probability is None else f"probability {probability:.3f}"
+    heated.set_title(f"{shortened(explanation.label)}: {value}", loc="left")
+    maximum = np.abs(heat).max() or 1
+    drawn = heated.imshow(heat, cmap="RdBu_r", vmin=-maximum, vmax=maximum, interpolation="nearest")
     grey = image[:, : heat.shape[1]].mean(axis=2)
     heated.imshow(grey, cmap="gray", alpha=0.2, interpolation="nearest")
     is_exact = explanation.rest is not None

@@ -17,9 +17,9 @@ MAX_NAME_LENGTH = 28
 BACKGROUND = 0.75, 0.85, 0.95  # tinted, so that a white or black image stands out
 
 
-def shortened(name: str, most: int = MAX_NAME_LENGTH) -> str:
+def shortened(name: str, maximum: int = MAX_NAME_LENGTH) -> str:
     name = " ".join(name.split())
-    return name if len(name) <= most else f"…{name[-most + 1 :]}"
+    return name if len(name) <= maximum else f"…{name[-maximum + 1 :]}"
 
 
 def displayable(images: np.ndarray, views: Sequence[int] | None = None) -> np.ndarray:
@@ -36,8 +36,8 @@ def displayable(images: np.ndarray, views: Sequence[int] | None = None) -> np.nd
     return scaled if scaled.ndim == 4 else scaled[..., None].repeat(3, axis=3)
 
 
-def _spread(count: int, most: int) -> np.ndarray:
-    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+def _spread(count: int, maximum: int) -> np.ndarray:
+    return np.linspace(0, count - 1, min(count, maximum)).round().astype(int)
 
 
 def _thumbnails(images: np.ndarray) -> np.ndarray:

@@ -31,7 +31,7 @@ class LastLayer(NamedTuple):
     @classmethod
     def of(cls, branches: Branches) -> "LastLayer":
         first, n_maps = branches[0], branches[0].n_code_maps
-        pixels = -(-first.most_pixels(-1) // n_maps)
+        pixels = -(-first.max_pixels(-1) // n_maps)
         return cls(len(branches), n_maps, first.layers[-1].n_filters, pixels)
 
 
@@ -103,12 +103,12 @@ class Pooling:
     def bins(self) -> int:
         return int(2**self.last.n_filters)
 
-    def images_at_once(self, maps_an_image: int) -> int:
+    def batch_size(self, maps_an_image: int) -> int:
         return max(1, TILE_PIXELS // (maps_an_image * self.last.pixels))
 
     def filtering_bytes(self, maps_an_image: int, n: int) -> float:
         """The threads' tiles of float32 maps, each with the layer before it and its codes."""
-        images = min(n, self.images_at_once(maps_an_image) * resources.current().threads)
+        images = min(n, self.batch_size(maps_an_image) * resources.current().threads)
         return 8.0 * images * maps_an_image * self.last.pixels
 
 

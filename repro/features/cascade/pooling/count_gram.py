@@ -18,7 +18,7 @@ CODES_FRACTION = 0.3  # of the memory limit
 MAX_CODE_BYTES = 2**26  # more would save no time
 
 
-def least_bytes(blocks: Blocks, bins: int, n_train: int, n_test: int, with_train: bool) -> float:
+def min_bytes(blocks: Blocks, bins: int, n_train: int, n_test: int, with_train: bool) -> float:
     """What `CountGram.exact` needs. It takes more for codes and threads if there is room."""
     n, rows = n_train + n_test, n_test + (n_train if with_train else 0)
     one_map = map_gram_bytes(n, rows, n_train, len(blocks), bins)
@@ -42,9 +42,7 @@ class CountGram:
         codes, n_train = self.codes(np.concatenate([train, test])), len(train)
         levels, first_row = self.levels(), 0 if with_train else n_train
         if levels and levels.exact:
-            products, squares, _ = self.sum(
-                byte_gram, codes, n_train, first_row, levels.most_blocks
-            )
+            products, squares, _ = self.sum(byte_gram, codes, n_train, first_row, levels.max_blocks)
         else:
             products, squares = self.sum(_one_map_gram, codes, n_train, first_row, len(self.blocks))
         products *= self.scale**2
@@ -55,7 +53,7 @@ class CountGram:
 
     def levels(self) -> Levels | None:
         levels = Levels.of(self.values, self.blocks.area, self.bins)
-        return levels if levels and levels.most_blocks >= len(self.blocks) else None
+        return levels if levels and levels.max_blocks >= len(self.blocks) else None
 
     def sum(
         self,
@@ -63,7 +61,7 @@ class CountGram:
         parts: Iterable[np.ndarray],
         n_train: int,
         first_row: int,
-        most_blocks: int,
+        max_blocks: int,
     ) -> list[np.ndarray]:
         """What `multiply` gives for a few code maps at a time, added up in double precision."""
         blocks, sums = self.blocks, list[np.ndarray]()
@@ -72,15 +70,17 @@ class CountGram:
             n = codes.shape[1]
             each = map_gram_bytes(n, n - first_row, n_train, len(blocks), self.bins)
             # Only integers are added within a call, so the number of threads changes no sum.
-            at_once = min(most_blocks // len(blocks), -(-len(codes) // resources.current().threads))
-            groups = [codes[maps] for maps in resources.slices(len(codes), at_once)]
+            batch_size = min(
+                max_blocks // len(blocks), -(-len(codes) // resources.current().threads)
+            )
+            groups = [codes[maps] for maps in resources.slices(len(codes), batch_size)]
             for terms in resources.in_threads(lambda group: multiply(group, *layout), groups, each):
                 sums = sums or [np.zeros(term.shape) for term in terms]
                 for total, term in zip(sums, terms, strict=True):
                     total += term
         return sums
 
-    def _most_maps(self, n: int) -> int:
+    def _max_maps(self, n: int) -> int:
         """Whose codes of n images may be held at once."""
         one_map = n * self.blocks.h * self.blocks.w * self._code_type.itemsize
         # Filtering computes four filters at once, so a part of only a few maps wastes work.
@@ -93,8 +93,8 @@ class CountGram:
 
     def codes(self, images: np.ndarray) -> Iterator[np.ndarray]:
         """(maps, n, h, w), for as many maps at a time as fit. Each overwrites the one before."""
-        most_maps, shape = self._most_maps(len(images)), (len(images), self.blocks.h, self.blocks.w)
-        parts = [part for branch in self.branches for part in branch.parts(most_maps)]
+        max_maps, shape = self._max_maps(len(images)), (len(images), self.blocks.h, self.blocks.w)
+        parts = [part for branch in self.branches for part in branch.parts(max_maps)]
         room = np.empty((max(part.n_code_maps for part in parts), *shape), self._code_type)
         for part in parts:
             yield part.codes(images, room[: part.n_code_maps].swapaxes(0, 1)).swapaxes(0, 1)

@@ -27,7 +27,7 @@ def nearest_labels(
         return labels[gram.exact(train, test, False).nearest()]
     multiply = partial(byte_gram, rng=np.random.default_rng(0))
     codes = gram.codes(np.concatenate([train, test]))
-    products, squares, biases = gram.sum(multiply, codes, n, n, levels.most_blocks)
+    products, squares, biases = gram.sum(multiply, codes, n, n, levels.max_blocks)
     width = sum(branch.n_code_maps for branch in gram.branches) * len(gram.blocks) * gram.bins
     spread, noise = levels.is_random * np.array([SPREAD, NOISE * np.sqrt(width)])
     nearest, biases = np.empty(len(test), int), np.sqrt(biases)

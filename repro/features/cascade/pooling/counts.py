@@ -15,7 +15,7 @@ from repro.features.cascade.pooling.base import (
     stack_rows,
 )
 from repro.features.cascade.pooling.blocks import Blocks
-from repro.features.cascade.pooling.count_gram import CountGram, least_bytes
+from repro.features.cascade.pooling.count_gram import CountGram, min_bytes
 from repro.features.cascade.pooling.count_nearest import nearest_labels
 from repro.features.gram import Gram
 from repro.kernels.pooling import pool_sparse
@@ -96,7 +96,7 @@ class Counts(Pooling):
             codes = np.hstack([branch.codes(images[tile]) for branch in branches])
             return pool_sparse(codes, corners, self.blocks.size, self.bins, values)
 
-        tiles = resources.slices(len(images), self.images_at_once(self.n_code_maps))
+        tiles = resources.slices(len(images), self.batch_size(self.n_code_maps))
         return stack_rows(resources.in_threads(pool, tiles), len(images), self.width)
 
     def _gram(self, branches: Branches) -> CountGram:
@@ -124,11 +124,9 @@ class Counts(Pooling):
     def feature_bytes(self, n: int) -> float:
         """As if no code occurred twice in a block; real images need about half."""
         entries = self.n_code_maps * len(self.blocks) * min(self.bins, self.blocks.area)
-        in_flight = min(
-            n, (resources.current().threads + 1) * self.images_at_once(self.n_code_maps)
-        )
+        in_flight = min(n, (resources.current().threads + 1) * self.batch_size(self.n_code_maps))
         return 8.0 * entries * (n + in_flight) + self.filtering_bytes(self.n_code_maps, n)
 
     def gram_bytes(self, n_train: int, n_test: int, with_train: bool) -> float:
-        needed = least_bytes(self.blocks, self.bins, n_train, n_test, with_train)
+        needed = min_bytes(self.blocks, self.bins, n_train, n_test, with_train)
         return needed + self.filtering_bytes(self.last.n_maps, n_train + n_test)

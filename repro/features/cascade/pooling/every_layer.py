@@ -49,7 +49,7 @@ class EveryLayer(Pooling):
             joined = sparse.hstack(parts, format="csr")
             return joined.data, joined.indices, joined.indptr
 
-        tiles = slices(len(images), self.images_at_once(1))
+        tiles = slices(len(images), self.batch_size(1))
         return stack_rows(in_threads(pool, tiles), len(images), self.width)
 
     def block_totals(self, by_feature: np.ndarray) -> np.ndarray:

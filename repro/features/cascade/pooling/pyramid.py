@@ -77,7 +77,7 @@ class Pyramid(Pooling):
             codes = branch.codes(images[tile])
             norms[tile, 0] = pool_pyramid(codes, corners, self.blocks.size, cells, out[tile])
 
-        run_in_threads(pool, slices(n, self.images_at_once(branch.n_code_maps)))
+        run_in_threads(pool, slices(n, self.batch_size(branch.n_code_maps)))
         return out.reshape(n, self.n_cells, -1), norms
 
     def fit(self, branches: Branches, images: np.ndarray, y: Any, seed: int) -> Self:

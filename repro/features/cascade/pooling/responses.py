@@ -75,7 +75,7 @@ class Responses(Pooling):
         def respond(tile: slice) -> None:
             responses[tile] = branch.responses(images[tile])
 
-        run_in_threads(respond, slices(len(images), self.images_at_once(self._n_maps)))
+        run_in_threads(respond, slices(len(images), self.batch_size(self._n_maps)))
         takes_labels = len(inspect.signature(pooler.fit).parameters) > 1
         with serial_openmp():
             pooler.fit(responses, *([labels] if takes_labels else []))
@@ -103,7 +103,7 @@ class Responses(Pooling):
             unforeseen = 4 * len(images) * (self.width - self._guessed_width)
             require_room(unforeseen, f"pooling to {self.width:,} features", "pool to fewer")
         out = np.empty((len(images), self.width), np.float32)
-        tiles = slices(len(images), self.images_at_once(self._n_maps))
+        tiles = slices(len(images), self.batch_size(self._n_maps))
         for tile, features in zip(tiles, in_threads(pool, tiles), strict=True):
             if features.shape[1] != self.width:
                 raise InputError("pool gave rows of different lengths: return one length for all")

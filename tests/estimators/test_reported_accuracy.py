@@ -79,9 +79,9 @@ def test_a_balanced_softmax_does_not_give_everything_to_the_rarest_class():
     assert np.bincount(model.predict(images[42:]), minlength=3).max() < 30
 
 
-@pytest.mark.parametrize("most_exact", [4000, 60])
-def test_autonet_finds_a_small_class_and_promises_the_mean_over_classes(most_exact, monkeypatch):
-    monkeypatch.setattr(fit, "MAX_EXACT", most_exact)
+@pytest.mark.parametrize("max_exact", [4000, 60])
+def test_autonet_finds_a_small_class_and_promises_the_mean_over_classes(max_exact, monkeypatch):
+    monkeypatch.setattr(fit, "MAX_EXACT", max_exact)
     train, threes, eights = rare_eights()
     model = AutoNet("quick").fit(IMAGES[train], LABELS[train])
     assert min(model.score(IMAGES[rows], LABELS[rows]) for rows in (threes, eights)) > 0.5
