@@ -23,11 +23,13 @@ from repro.results.measured import PLACE, joined, score
 from repro.results.merge import named, stale_cells
 from repro.results.table import Results
 from repro.support import resources
-from repro.support.components import Settings, is_object
+from repro.support.components import Settings, is_object, named_in
 from repro.support.errors import InputError, UnavailableError, unknown
 
 AGREES, FAILS, SKIPPED = "agrees", "FAILS", "skipped"
-LEEWAY = 0.1  # points, or one image: another processor may round a borderline image the other way
+# In points, or one image: another processor may round a borderline image the other way. The SVM
+# stops at liblinear's loose tolerance, so there the last bits also decide where it stops.
+TOLERANCE, SVM_TOLERANCE = 0.1, 0.25
 
 
 @dataclass(frozen=True)
@@ -116,9 +118,10 @@ class Verifier:
             raise UnavailableError(f"its splits were {provenance['splits']}, which are not in use")
         outcomes = dict(compute(trials, data, self.dirs, self.limits, Local(self.limits)))
         now = score(trials, [outcomes[trial.key] for trial in trials], data).trials
+        is_svm = ("classifier", "svm") in named_in(cell.settings)
         checks = [
-            _compared(results.name, place, *pair)
-            for pair in zip(records(stored), records(now), strict=True)
+            _compared(results.name, place, old, new, SVM_TOLERANCE if is_svm else TOLERANCE)
+            for old, new in zip(records(stored), records(now), strict=True)
         ]
         if data.fingerprint == provenance["data_fingerprint"]:
             return checks
@@ -143,13 +146,15 @@ class Verifier:
         return cell
 
 
-def _compared(table: str, place: Place, stored: dict[str, Any], now: dict[str, Any]) -> Check:
+def _compared(
+    table: str, place: Place, stored: dict[str, Any], now: dict[str, Any], tolerance: float
+) -> Check:
     check = Check(table, AGREES, "", place, stored["trial"], stored["accuracy"], now["accuracy"])
     for name in "n_train", "n_test", "split_id":
         if stored[name] and stored[name] != now[name]:
             return replace(check, status=FAILS, remark=f"{name} is {now[name]}, not {stored[name]}")
     images = round(abs(now["accuracy"] - stored["accuracy"]) * now["n_test"] / 100)
-    if images > max(1, LEEWAY * now["n_test"] / 100):
+    if images > max(1, tolerance * now["n_test"] / 100):
         return replace(check, status=FAILS, remark=f"{images:,} images apart")
     return replace(
         check, remark=f"to within {images} of {now['n_test']:,} images" if images else ""

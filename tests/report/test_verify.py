@@ -10,6 +10,7 @@ import pytest
 from repro import load_results
 from repro.cli import main
 from repro.features.gram import Gram
+from repro.suite import verification
 from tests.conftest import ROOT
 
 
@@ -48,6 +49,23 @@ def test_rows_and_trials_choose_others(repro, digits):
 def test_other_code_is_found_out_although_its_trials_are_stored(digits, failure, monkeypatch):
     monkeypatch.setattr(Gram, "nearest", lambda self: self.test.argmin(axis=1))
     assert re.search(r"FAILS: [\d,]+ images apart", failure("rows=pcanet"))
+
+
+@pytest.mark.parametrize(
+    ("head", "images", "status"),
+    [("nearest", 1, 0), ("nearest", 2, 1), ("svm", 3, 0), ("svm", 4, 1)],
+)
+def test_only_the_svm_may_differ_by_a_quarter_point(repro, monkeypatch, head, images, status):
+    repro.run("table=digits", "rows=pixels", f"columns={head}")
+    score = verification.score
+
+    def lowered(*arguments):
+        measured = score(*arguments)
+        measured.trials["accuracy"] -= 100 * images / measured.trials.n_test
+        return measured
+
+    monkeypatch.setattr(verification, "score", lowered)
+    assert main(["verify"]) == status
 
 
 @pytest.mark.parametrize(
