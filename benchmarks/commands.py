@@ -20,7 +20,8 @@ from repro.suite import config
 CALTECH_IMAGES, CALTECH_CLASSES, CALTECH_FEATURES = 30_607, 257, 4096
 CURET_CLASSES, CURET_VIEWS, CURET_SIDE = 61, 92, 200
 SIZES = 10, 50  # images of each class
-GOALS = {"run table=digits": 2, "predict, one image": 1.7, "fit, 350 images": 1.3}
+STORED = "run table=digits", "run table=orl columns=200 trials=4"
+GOALS = dict.fromkeys(STORED, 2.0) | {"predict, one image": 1.7, "fit, 350 images": 1.3}
 ON_IMAGES = {
     "data show": "dataset.path={}",
     "fit": "dataset.path={} model=m",
@@ -77,10 +78,10 @@ def commands() -> None:
             _write_photographs(Path(folder, str(7 * each)), each)
         image, both = next(Path(folder).rglob("*.jpg")), [theirs, ours]
         warming = "fit", f"dataset.path={folder}/{7 * SIZES[0]}", "model=m"
-        for arguments in warming, ("run", "table=digits"):  # to compile, and to store the trials
+        for arguments in warming, *map(str.split, STORED):  # to compile, and to store the trials
             with ThreadPoolExecutor() as pool:
                 list(pool.map(lambda one, a=arguments: one.python("-m", "repro", *a), both))
-        for command in "--help", "list", "run table=digits", "verify", "report":
+        for command in "--help", "list", *STORED, "verify", "report":
             _compare(both, 3 if command in GOALS else 1, command, "-m", "repro", *command.split())
         for n in (7 * each for each in SIZES):
             for name, settings in ON_IMAGES.items():

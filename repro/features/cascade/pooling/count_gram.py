@@ -15,7 +15,7 @@ from repro.kernels.gram import map_gram, map_gram_bytes
 from repro.support import resources
 
 CODES_FRACTION = 0.3  # of the memory limit
-MAX_CODE_BYTES = 2**26  # more would save no time
+MAX_CODE_BYTES = 2**25  # more would save no time
 
 
 def min_bytes(blocks: Blocks, bins: int, n_train: int, n_test: int, with_train: bool) -> float:
@@ -84,7 +84,7 @@ class CountGram:
         """Whose codes of n images may be held at once."""
         one_map = n * self.blocks.h * self.blocks.w * self._code_type.itemsize
         # Filtering computes four filters at once, so a part of only a few maps wastes work.
-        wanted = max(MAX_CODE_BYTES, 16 * one_map)
+        wanted = max(MAX_CODE_BYTES, 8 * one_map)
         return int(min(wanted, CODES_FRACTION * resources.current().memory) // one_map)
 
     @property
