@@ -97,7 +97,7 @@ def test_the_manuals_groupby_gives_table_one_and_the_frame_every_table(monkeypat
         if cell["mean"] and "metric" not in cell
     }
     assert {place: means[place] for place in exported} == pytest.approx(exported, abs=1e-4)
-    assert names["table"].loc["odmtcnet-2", "200"].round(2).tolist() == [94.85, 2.21]
+    assert names["table"].loc["orl", "odmtcnet-2", "200"].round(2).tolist() == [94.85, 2.21]
 
 
 def test_what_the_first_release_did_not_record_is_missing():
