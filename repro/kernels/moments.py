@@ -58,9 +58,8 @@ class PatchSums:
         checks.require(maps.size and n % owners == 0, f"{n} maps make no {owners} equal runs")
         passes = -(-n_lags // max(1, MAX_SUMS // k))
         lags_per_pass, n_bands = -(-n_lags // passes), len(self.edges) - 1
-        step = (
-            whole_vectors(k + lags_per_pass, DOUBLE_LANES) + width
-        )  # a row's margin, then its pixels
+        # A row's margin, then its pixels.
+        step = whole_vectors(k + lags_per_pass, DOUBLE_LANES) + width
         canvas = zeros(float, 1 + (self.crossed and channels > 1), h + k, min(n, BATCH_MAPS), step)
         products = zeros(float, n_bands, passes * lags_per_pass, k, width)
         pixels = np.zeros((channels, owners, n_bands, width))
