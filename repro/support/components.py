@@ -65,7 +65,7 @@ def own_reading(settings: Settings) -> Settings:
     side = BACKBONE_SIDE if uses_outside_data(settings) else AUTONET_SIDE if resizes else None
     if not (side and dataset.get("own")) or dataset.get("size") or dataset.get("longest_side"):
         return dict(dataset)
-    return {"max_pixels": MAX_PIXELS, **dataset, "longest_side": side}
+    return {"most_pixels": MAX_PIXELS, **dataset, "longest_side": side}
 
 
 def targets(settings: Settings) -> Iterator[str]:

@@ -99,6 +99,7 @@ def test_own_files_are_read_large_yet_split_as_for_other_rows(repro, monkeypatch
     fit = "fit", "dataset.path=large", "model=m", "classifier.effort=quick"
     assert "at 80×160 pixels" in repro(*fit)
     assert "at 40×80 pixels" in repro(*fit, "dataset.longest_side=80")
+    assert "at 45×90 pixels" in repro(*fit, f"dataset.most_pixels={8 * 90**2}")
     monkeypatch.setattr("repro.support.components.MAX_PIXELS", 8 * 100**2)
     assert "at 50×100 pixels" in repro(*fit)
 

@@ -44,7 +44,7 @@ def training_images(X: Any, side: int) -> tuple[np.ndarray, dict[str, Any] | Non
     """With how they were read, at up to this `side`, and their views. An array stays as it is."""
     if not needs_reading(X):
         return as_images(X), None, ()
-    images, reader = read_given(X, Options(longest_side=side, max_pixels=MAX_PIXELS), None)
+    images, reader = read_given(X, Options(longest_side=side, most_pixels=MAX_PIXELS), None)
     return images, reader.reading(), reader.views or ()
 
 

@@ -74,7 +74,7 @@ class Options(Schema):
         use("a list of names, such as [rgb,depth], or of channel counts, such as [3,1]"),
     ] = None
     longest_side: Annotated[Count, Field(ge=16), use("a whole number of 16 or more")] = USUAL_SIDE
-    max_pixels: Annotated[Count | None, use("a whole number")] = None
+    most_pixels: Annotated[Count | None, use("a whole number")] = None
     image_key: Key = None
     label_key: Key = None
     group_key: Key = None

@@ -101,7 +101,7 @@ class Reader:
     def default_shape(self, n: int, longest: int | None = None) -> Size:
         """That of the largest view."""
         longest = longest or self.options.longest_side
-        if maximum := self.options.max_pixels:
+        if maximum := self.options.most_pixels:
             longest = min(longest, max(USUAL_SIDE, isqrt(maximum // n)))
         return max((default_shape(one.stored_shapes, longest) for one in self.readers), key=prod)
 
