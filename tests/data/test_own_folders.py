@@ -9,7 +9,7 @@ from PIL import Image
 
 from repro.data.readers.custom import read
 from repro.support.errors import InputError
-from tests.helpers.samples import save, textures
+from tests.helpers.samples import save, textures, write_class_folders
 
 IMAGES, LABELS = textures(3, 4)
 NAMES = ("ant", "bee", "cow")
@@ -266,10 +266,26 @@ def test_show_says_what_was_understood_and_draws_it(repro):
     assert (np.asarray(Image.open("contact-sheet.png").convert("L")) == 0).mean() > 0.01
 
 
-def test_show_leaves_the_working_folder_readable(repro, monkeypatch):
+@pytest.mark.parametrize("model", ["m", "photos.model"])
+def test_what_the_commands_write_among_the_images_is_no_part_of_them(model, repro, monkeypatch):
+    images, labels = textures(3, 12)
+    images[[2, 14]], labels[0] = images[[1, 13]], 1  # two duplicates, and a wrong label
+    monkeypatch.chdir(write_class_folders(Path("set"), images, labels))
+    before, here = read(Path(), None), ("dataset.path=.", f"model={model}")
+    repro("data", "show", "dataset.path=.")
+    repro("fit", *here, "classifier.effort=quick")
+    repro("evaluate", *here)
+    repro("inspect", f"model={model}")
+    written = "duplicates.csv", f"{model}-doubts.csv", f"{model}.png", f"{model}-evaluation"
+    assert all(Path(name).exists() for name in written)
+    assert read(Path(), None).fingerprint == before.fingerprint
+
+
+def test_an_image_that_is_named_like_an_output_is_read():
     write("{label}/{n}.png")
-    monkeypatch.chdir("set")
-    assert repro("data", "show", "dataset.path=.") == repro("data", "show", "dataset.path=.")
+    write("{label}/{n}-doubts.png", [0])
+    write("{label}/{n}.png.png", [4])
+    assert len(read(Path("set"), None).labels) == 14
 
 
 def test_a_table_states_class_sizes_and_what_guessing_scores(repro):

@@ -6,8 +6,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import partial
 from itertools import filterfalse
 from pathlib import Path
+from zipfile import is_zipfile
 
 from repro.data.decoding import BadImageError, has_image_suffix, opened
 from repro.data.folders import walk
@@ -18,10 +20,13 @@ from repro.data.own.words import abbreviate_list, nfc, part_named
 
 TRIED_FILES = 20
 COUNTED_EVERY = 10_000  # images, so that a whole disk is refused before it is listed
-# What show, inspect and evaluate draw by default, should the working folder be the data's.
-OUR_PICTURES = re.compile(
-    r"^contact-sheet\.png$|\.model\.png$|-evaluation/(mistakes|confusion)\.png$"
+# What the commands write by default, should the working folder be the data's. Its tables would
+# pass for label files.
+OUR_FILES = re.compile(
+    r"(^|/)(contact-sheet(-copies)?\.png|duplicates\.csv)$|\.model(\.png|-doubts\.(png|csv))$"
+    r"|-evaluation/(mistakes|confusion)\.png$"
 )
+BESIDE_A_MODEL = re.compile(r"(.+?)(\.png|-doubts\.(png|csv))")
 
 
 @dataclass(frozen=True)
@@ -36,7 +41,7 @@ class Listing:
     @classmethod
     def of(cls, folder: Path, options: Options) -> "Listing":
         images, others, excluded = list[str](), list[str](), list[str]()
-        for name in filterfalse(OUR_PICTURES.search, walk(folder)):
+        for name in filterfalse(partial(_is_ours, folder), walk(folder)):
             kind = images if has_image_suffix(name) else others
             (excluded if is_excluded(name, options.exclude) else kind).append(name)
             if len(images) % COUNTED_EVERY == COUNTED_EVERY - 1:
@@ -67,6 +72,11 @@ class Listing:
             for reason, names in reasons
             if names
         ]
+
+
+def _is_ours(folder: Path, name: str) -> bool:
+    model = (found := BESIDE_A_MODEL.fullmatch(name)) and folder / found[1]
+    return bool(OUR_FILES.search(name) or (model and model.is_file() and is_zipfile(model)))
 
 
 def is_excluded(relative: str, patterns: Sequence[str]) -> bool:
