@@ -28,25 +28,12 @@ def pool_dense(
     cells, values = cells_of(corners, size, codes.shape[3]), checks.count_values(values, prod(size))
     counts = zeros(np.uint16, len(cells.corners) + 1, whole_vectors(bins))
     out = np.empty((len(codes), codes.shape[1] * len(corners) * bins), np.float32)
-    _fill(codes, *cells, bins, values, np.eye(LANES, dtype=np.uint16), counts, out.ravel())
+    _fill(codes, *cells, bins, values, counts, out.ravel())
     return out
 
 
 @inline
-def _count_few(codes: Any, start: int, corners: Any, size: Size, eye: Any, counts: Any) -> None:
-    """A histogram of one vector is the sum of its codes' rows of the identity."""
-    keep_small()
-    for cell in range(len(corners)):
-        found = splat_lanes(np.uint16(0), LANES)
-        for y in range(size[0]):
-            at = start + y * codes.shape[3] + item(corners, cell)
-            for x in range(at, at + size[1]):
-                found = found + load_lanes(eye, item(codes, x) * LANES, LANES)
-        store(counts, cell * LANES, found)
-
-
-@inline
-def _count_many(codes: Any, start: int, corners: Any, size: Size, counts: Any) -> None:
+def _count(codes: Any, start: int, corners: Any, size: Size, counts: Any) -> None:
     """Cells take turns: neighbouring pixels often share a bin, and would wait for each other."""
     keep_small()
     for at in range(0, counts.size, LANES):
@@ -65,7 +52,6 @@ def _fill(
     of_blocks: Any,
     bins: int,
     values: Any,
-    eye: Any,
     counts: Any,
     out: Any,
 ) -> None:
@@ -73,10 +59,7 @@ def _fill(
     (n, maps, h, w), step, parts = codes.shape, counts.shape[1], of_blocks.shape[1]
     block_start = len(corners) * step
     for one in range(n * maps):
-        if bins <= LANES:
-            _count_few(codes, one * h * w, corners, size, eye, counts)
-        else:
-            _count_many(codes, one * h * w, corners, size, counts)
+        _count(codes, one * h * w, corners, size, counts)
         for block in range(len(of_blocks)):
             for low in range(0, bins, LANES):
                 found = splat_lanes(np.uint16(0), LANES)

@@ -11,25 +11,17 @@ import numpy as np
 
 from repro.kernels import checks
 from repro.kernels.byte_gram import byte_gram_bytes
-from repro.kernels.byte_rows import LEVELS
 from repro.kernels.checks import Size
 from repro.kernels.compiler import inline, keep_small, kernel
 from repro.kernels.dense_pooling import pool_dense
-from repro.kernels.pooling import (
-    AHEAD,
-    FEW_BINS,
-    Rows,
-    counting_room,
-    empty_rows,
-    fill_rows,
-)
+from repro.kernels.pooling import AHEAD, Rows, empty_rows, fill_rows
 from repro.kernels.simd import accumulate, fma, item, load, prefetch, splat, whole_vectors, zeros
 from repro.support.resources import in_threads, slices
 
 TABLE_ROW_BYTES = 256  # four vectors
 BATCH_BINS = 128
 MAX_COUNT = 2**16 - 1
-FULL_BLOCKS = 0.5  # pixels a bin, from which so many bins are in use that GEMM wins
+FULL_BLOCKS = 2  # pixels a bin, from which so many bins are in use that GEMM wins
 DENSE_FEATURES, DENSE_VALUES = 2048, 2**18  # multiplied at once: so many features, or more
 SPARSE_FEATURES = 512  # likewise
 
@@ -57,18 +49,14 @@ def map_gram(
         # Plain counts multiply exactly in 16 bits, twice as many at once.
         values = values.astype(np.uint16)
         batch_size = min(batch_size, MAX_COUNT // prod(size) ** 2)
-    elif bins <= FEW_BINS:
-        features = pool_dense(codes, corners, size, bins, values)
-        train = features[:n_train]
-        return features[first_row:] @ train.T, np.einsum("ij,ij->i", train, train, dtype=float)
-    elif prod(size) >= max(LEVELS, FULL_BLOCKS * bins):
+    elif prod(size) >= FULL_BLOCKS * bins:
         return _full_blocks_gram(codes, n_train, first_row, corners, size, bins, values)
     tile = TABLE_ROW_BYTES // values.itemsize
     out = zeros(np.float32, n - first_row, whole_vectors(n_train, tile))
     table, squares = zeros(values.dtype, batch_size * bins * tile), np.zeros(n_train)
-    rows, room = empty_rows(n, batch_size, size, bins, values.dtype), counting_room(bins)
+    rows = empty_rows(n, batch_size, size, bins, values.dtype)
     for first in range(0, len(corners), batch_size):
-        fill_rows(codes, corners[first : first + batch_size], size, bins, values, room, rows)
+        fill_rows(codes, corners[first : first + batch_size], size, bins, values, rows)
         _add_products(rows, table, out, squares)
     return out[:, :n_train], squares
 
@@ -116,10 +104,9 @@ def sparse_gram(matrix: Any) -> np.ndarray:
     return total[:, :n]
 
 
-def map_gram_bytes(n: int, n_rows: int, n_train: int, blocks: int, bins: int) -> int:
+def map_gram_bytes(n: int, n_rows: int, n_train: int) -> int:
     """What one thread holds in `map_gram` or `byte_gram`, for (n_rows, n_train) products."""
-    features = 4 * n * blocks * bins if bins <= FEW_BINS else 4 * n * DENSE_FEATURES
-    return byte_gram_bytes(n, n_rows, n_train) + features
+    return byte_gram_bytes(n, n_rows, n_train) + 4 * n * DENSE_FEATURES
 
 
 @kernel

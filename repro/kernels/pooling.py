@@ -23,9 +23,7 @@ from repro.kernels.simd import (
     whole_vectors,
     zeros,
 )
-from repro.kernels.vector import COUNT_LANES
 
-FEW_BINS = COUNT_LANES  # a histogram this short is one vector
 AHEAD = 4  # images to prefetch
 
 Rows = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -39,7 +37,7 @@ def pool_sparse(
     values, blocks = checks.count_values(values, prod(size)), codes.shape[1] * len(corners)
     checks.require(blocks * bins < 2**31, f"{blocks * bins:,} features are too many for a matrix")
     rows = empty_rows(len(codes), blocks, size, bins, values.dtype)
-    fill_rows(codes, corners, size, bins, values, counting_room(bins), rows)
+    fill_rows(codes, corners, size, bins, values, rows)
     data, indices, indptr = rows
     return data[: indptr[-1]], indices[: indptr[-1]], indptr
 
@@ -70,28 +68,9 @@ def empty_rows(n: int, blocks: int, size: Size, bins: int, dtype: Any) -> Rows:
     return np.empty(room, dtype), np.empty(room, np.int32), np.zeros(n + 1, np.int64)
 
 
-def counting_room(bins: int) -> tuple[np.ndarray, np.ndarray]:
-    """An identity matrix, and zeros to count one block in."""
-    eye = zeros(np.uint16, FEW_BINS, FEW_BINS)
-    np.fill_diagonal(eye, 1)
-    return eye, zeros(np.uint16, whole_vectors(bins, 64))
-
-
-@inline
-def _count_few(codes: Any, corner: int, size: Size, eye: Any, out: Any) -> None:
-    """Write a block's histogram to `out`, as the sum of its codes' rows of the identity."""
-    counts = splat(np.uint16(0))
-    for y in range(size[0]):
-        for x in range(size[1]):
-            counts = counts + load(eye, item(codes, corner + y * codes.shape[3] + x) * FEW_BINS)
-    store(out, 0, counts)
-
-
-def fill_rows(
-    codes: Any, corners: Any, size: Size, bins: int, values: Any, room: Any, rows: Rows
-) -> None:
+def fill_rows(codes: Any, corners: Any, size: Size, bins: int, values: Any, rows: Rows) -> None:
     """`pool_sparse` for the other kernels, into `empty_rows`. It checks nothing."""
-    (_fill_few if bins <= FEW_BINS else _fill_many)(codes, corners, size, bins, values, room, rows)
+    _fill(codes, corners, size, bins, values, zeros(np.uint16, whole_vectors(bins, 64)), rows)
 
 
 @inline
@@ -104,29 +83,11 @@ def _fetch_ahead(codes: Any, i: int, corner: int, size: Size) -> None:
 
 
 @kernel
-def _fill_few(
-    codes: Any, corners: Any, size: Size, bins: int, values: Any, room: Any, rows: Rows
+def _fill(
+    codes: Any, corners: Any, size: Size, bins: int, values: Any, counts: Any, rows: Rows
 ) -> None:
-    (n, maps, h, w), (eye, counts), (data, indices, indptr) = codes.shape, room, rows
-    filled = np.uint64(0)
-    for i in range(n):
-        _fetch_ahead(codes, i, item(corners, 0), size)
-        for m in range(maps):
-            for block in range(len(corners)):
-                _count_few(codes, (i * maps + m) * h * w + item(corners, block), size, eye, counts)
-                first = (m * len(corners) + block) * bins
-                for code in range(bins):
-                    value = item(values, item(counts, code))
-                    data[filled], indices[filled] = value, first + code
-                    filled += np.uint64(value != 0)
-        indptr[i + 1] = filled
-
-
-@kernel
-def _fill_many(
-    codes: Any, corners: Any, size: Size, bins: int, values: Any, room: Any, rows: Rows
-) -> None:
-    (n, maps, h, w), (_, counts), (data, indices, indptr) = codes.shape, room, rows
+    """`counts` is zeros, and is left so."""
+    (n, maps, h, w), (data, indices, indptr) = codes.shape, rows
     filled, one = np.uint64(0), np.uint64(1)
     for i in range(n):
         _fetch_ahead(codes, i, item(corners, 0), size)

@@ -18,10 +18,10 @@ CODES_FRACTION = 0.3  # of the memory limit
 MAX_CODE_BYTES = 2**25  # more would save no time
 
 
-def min_bytes(blocks: Blocks, bins: int, n_train: int, n_test: int, with_train: bool) -> float:
+def min_bytes(blocks: Blocks, n_train: int, n_test: int, with_train: bool) -> float:
     """What `CountGram.exact` needs. It takes more for codes and threads if there is room."""
     n, rows = n_train + n_test, n_test + (n_train if with_train else 0)
-    one_map = map_gram_bytes(n, rows, n_train, len(blocks), bins)
+    one_map = map_gram_bytes(n, rows, n_train)
     return 8.0 * rows * n_train + 2 * one_map + 4 * n * blocks.h * blocks.w
 
 
@@ -68,7 +68,7 @@ class CountGram:
         layout = n_train, first_row, blocks.corners, blocks.size, self.bins, self.values
         for codes in parts:
             n = codes.shape[1]
-            each = map_gram_bytes(n, n - first_row, n_train, len(blocks), self.bins)
+            each = map_gram_bytes(n, n - first_row, n_train)
             # Only integers are added within a call, so the number of threads changes no sum.
             batch_size = min(
                 max_blocks // len(blocks), -(-len(codes) // resources.current().threads)

@@ -128,5 +128,5 @@ class Counts(Pooling):
         return 8.0 * entries * (n + in_flight) + self.filtering_bytes(self.n_code_maps, n)
 
     def gram_bytes(self, n_train: int, n_test: int, with_train: bool) -> float:
-        needed = min_bytes(self.blocks, self.bins, n_train, n_test, with_train)
+        needed = min_bytes(self.blocks, n_train, n_test, with_train)
         return needed + self.filtering_bytes(self.last.n_maps, n_train + n_test)
