@@ -4,6 +4,7 @@ reader: repro.data.readers.orl:read
 path: null
 allow_mismatch: false
 size: 64
+cache: true
 expected:
   images: 400
   classes: 40

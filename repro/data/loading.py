@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
 from pkgutil import resolve_name
@@ -109,7 +110,7 @@ def _cache_file(settings: Settings, options: Settings, folder: Path, dirs: DataD
 def _write_cache(path: Path, data: Dataset) -> None:
     values = {field.name: getattr(data, field.name) for field in fields(data)}
     values["reading"] = json.dumps(data.reading)
-    with atomic(path) as file:
+    with suppress(OSError), atomic(path) as file:  # a read-only cache costs only time
         np.savez(file, **{name: value for name, value in values.items() if value is not None})
 
 

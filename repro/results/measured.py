@@ -99,9 +99,9 @@ def score(trials: list[Trial], outcomes: list[Outcome], data: Dataset) -> Measur
     ]
     # A folder's name may hold bytes that are no text.
     classes = np.array([c.encode(errors="backslashreplace").decode() for c in data.classes], object)
-    (true, predicted), counts = np.unique(
-        [np.concatenate(truths), np.concatenate(predictions)], axis=1, return_counts=True
-    )
+    pairs = np.concatenate(truths) * n_classes + np.concatenate(predictions)
+    pairs, counts = np.unique(pairs, return_counts=True)
+    true, predicted = np.divmod(pairs, n_classes)
     confusion = place | {"true": classes[true], "predicted": classes[predicted], "count": counts}
     provenance = {
         "settings": cell.portable,

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
+from importlib.machinery import ModuleSpec
 from threading import Lock
 from types import ModuleType
 
@@ -33,21 +34,29 @@ def patched(owner: object, name: str, value: object) -> Iterator[None]:
         delattr(owner, name) if before is missing else setattr(owner, name, before)
 
 
-def import_lazily(name: str) -> None:
-    """A later `import` of this submodule costs nothing until something in it is used.
+class LazyImports:
+    """On `sys.meta_path`, it puts off importing these submodules until something in them is used.
 
-    The standard `LazyLoader` would load it on that very statement.
+    The standard `LazyLoader` would load one on the second `import` statement that names it.
     """
 
-    def load(attribute: str) -> object:
-        if attribute.startswith("__") and attribute != "__path__":
-            raise AttributeError(attribute)
-        with lock:
-            if sys.modules.get(name) is placeholder:
-                del sys.modules[name]
-        return getattr(import_module(name), attribute)
+    def __init__(self, *names: str) -> None:
+        self.waiting, self.lock = set(names), Lock()
 
-    if name not in sys.modules:
-        placeholder = sys.modules[name] = ModuleType(name)
-        lock = Lock()
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
+        return ModuleSpec(name, self) if name in self.waiting else None  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        """The usual empty one."""
+
+    def exec_module(self, placeholder: ModuleType) -> None:
+        def load(attribute: str) -> object:
+            if attribute.startswith("__") and attribute != "__path__":
+                raise AttributeError(attribute)
+            with self.lock:
+                if sys.modules.get(name) is placeholder:
+                    del sys.modules[name]
+            return getattr(import_module(name), attribute)
+
+        self.waiting.remove(name := placeholder.__name__)
         vars(placeholder)["__getattr__"] = load

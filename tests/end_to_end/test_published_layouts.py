@@ -220,6 +220,12 @@ def test_a_cached_data_set_equals_the_one_that_was_read(photos):
         np.testing.assert_array_equal(getattr(again, name), value)
 
 
+def test_a_cache_that_cannot_be_written_stops_no_run(repro):
+    Path("blocked").touch()
+    run = "run", "table=digits", "rows=[pixels]", "columns=[nearest]"
+    assert repro(*run, "cache_dir=blocked/cache") == repro(*run)
+
+
 @pytest.mark.parametrize(
     ("name", "files", "classes"),
     [
