@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from importlib import import_module
 
 from repro.cli.terminal import say
-from repro.support.errors import InputError, UnavailableError, unknown
+from repro.support.errors import InputError, UnavailableError, require_known
 from repro.support.escaping import printable
 
 USAGE = """\
@@ -95,8 +95,7 @@ def main(arguments: list[str] | None = None) -> int:
         if command in ("-h", "--help"):
             say(USAGE)
             return 0
-        if command not in COMMANDS:
-            raise unknown("command", command, COMMANDS)
+        require_known("command", [command], COMMANDS)
         module, _, function = COMMANDS[command].partition(":")
         return int(getattr(import_module(f"repro.cli.{module}"), function)(rest) or 0)
     except KeyboardInterrupt:

@@ -9,7 +9,7 @@ from repro.data.sources import DataDirs, located, obtain
 from repro.suite import config
 from repro.support import resources
 from repro.support.components import Settings
-from repro.support.errors import InputError, UnavailableError, unknown
+from repro.support.errors import InputError, UnavailableError, require_known
 
 ACTIONS = ("fetch", "verify", "show")
 
@@ -28,10 +28,8 @@ def main(arguments: list[str]) -> int:
     command_settings("data", overrides, usage)
     if len(words) < 2:
         raise InputError("say what to do and to which data set, as in: repro data fetch orl")
-    if words[0] not in ACTIONS:
-        raise unknown("action", words[0], ACTIONS)
-    if strange := [name for name in words[1:] if name not in ("all", *known)]:
-        raise unknown("data set", strange[0], known)
+    require_known("action", [words[0]], ACTIONS)
+    require_known("data set", words[1:], [*known, "all"])
     failed = False
     for name in known if "all" in words else words[1:]:
         settings = config.compose("data", [f"dataset={name}", *overrides])

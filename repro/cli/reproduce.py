@@ -14,7 +14,7 @@ from repro.suite import config
 from repro.suite.overrides import key_of
 from repro.suite.variant import Variant
 from repro.support.components import Settings
-from repro.support.errors import UnavailableError, unknown
+from repro.support.errors import UnavailableError, require_known
 
 USAGE = "repro reproduce-all [tables=papers|all|[NAME,...]] [--config-dir DIR] [KEY=VALUE ...]"
 
@@ -28,8 +28,7 @@ def main(arguments: list[str]) -> int:
     lists = {"all": known, "papers": settings["papers"]}
     listed = map(str, given if isinstance(given, list) else [given])
     names = list(dict.fromkeys(name for one in listed for name in lists.get(one, [one])))
-    if strange := [name for name in names if name not in known]:
-        raise unknown("table", strange[0], [*lists, *known])
+    require_known("table", names, [*lists, *known])
     own = ["tables", "papers", *(["trials"] if settings["trials"] is None else [])]
     shared = [argument for argument in arguments if key_of(argument) not in own]
     ran, skipped, lacking, failed = list[str](), list[str](), dict[str, None](), list[str]()

@@ -9,7 +9,7 @@ from repro.cli.terminal import say
 from repro.experiment.table import PLACE_KEYS, Table
 from repro.suite import config
 from repro.support.components import Settings
-from repro.support.errors import InputError, require_integer, unknown
+from repro.support.errors import InputError, require_integer, require_known
 
 HEADER = ["Table", "Row", "Column", "Trial", "Stored", "Now", "Result"]
 
@@ -58,8 +58,7 @@ def _folders(output_dir: Path, tables: list[str] | None) -> list[Path]:
     folders = {folder.resolve().name: folder for folder in table_folders(output_dir)}
     if tables == []:
         raise InputError("tables=[] selects nothing: name a table, or leave it out for all")
-    if strange := [name for name in tables or [] if name not in folders]:
-        raise unknown(f"table in {output_dir}", strange[0], folders)
+    require_known(f"table in {output_dir}", tables or [], folders)
     return [folders[name] for name in tables or folders]
 
 

@@ -12,7 +12,7 @@ from repro.data.arrays import read_arrays
 from repro.data.dataset import Dataset
 from repro.data.folds import stratified_folds
 from repro.data.sources import Settings
-from repro.support.errors import InputError, unknown
+from repro.support.errors import InputError, require_known
 
 KINDS = ("random", "per_class", "fixed", "subset", "groups", "kfold", "auto")
 ON_GIVEN_PARTS = ("fixed", "subset", "per_class_subset")  # the last is what "auto" may become
@@ -28,12 +28,10 @@ class Split:
 
 
 def kind_of(settings: Settings, data: Dataset) -> str:
-    if strange := [key for key in settings if key not in KEYS]:
-        raise unknown("setting of split", strange[0], KEYS)
+    require_known("setting of split", settings, KEYS)
     if "kind" not in settings:
         raise InputError(f"split.kind is required: choose from {', '.join(KINDS)}")
-    if settings["kind"] not in KINDS:
-        raise unknown("split.kind", settings["kind"], KINDS)
+    require_known("split.kind", [settings["kind"]], KINDS)
     if settings.get("held_out") is not None and settings["kind"] != "groups":
         raise InputError(
             "split.held_out is a fraction of groups: add split.kind=groups, or set split.train"

@@ -13,7 +13,7 @@ from repro.features.foreign import as_network
 from repro.features.patchnet.network import PatchNet
 from repro.heads.ridge.similarity import KERNELS
 from repro.support.components import Settings, build, has_target, settings_of
-from repro.support.errors import InputError, require_integers, unknown
+from repro.support.errors import InputError, require_integers, require_known
 
 Slot = tuple[int, int]  # the numbers of a source and of its section
 
@@ -42,9 +42,7 @@ class Member:
             return given
         if not (isinstance(given, dict) and {"size", "network"} <= given.keys()):
             raise InputError(f"a member is {given}: give each a size and a network")
-        names = [one.name for one in fields(cls) if one.init]
-        if strange := [key for key in given if key not in names]:
-            raise unknown("setting of a member", strange[0], names)
+        require_known("setting of a member", given, (f.name for f in fields(cls) if f.init))
         size = require_integers("size", given["size"], "give [height, width]")
         network = given["network"]
         if len(size) != 2:
@@ -53,8 +51,7 @@ class Member:
             network = build("network", network, random_state=None)
         if not hasattr(network, "transform"):
             raise InputError("a member's network is a transformer, as in {name: patchnet}")
-        if given.get("kernel", "rbf") not in KERNELS:
-            raise unknown("kernel", given["kernel"], KERNELS)
+        require_known("kernel", [given.get("kernel", "rbf")], KERNELS)
         checked: Settings = {"size": size, "network": as_network(network)}
         if (channels := given.get("channels")) is not None:
             if not (np.shape(channels) == (2,) and 0 <= channels[0] < channels[1]):

@@ -1,5 +1,6 @@
 """A network under one head."""
 
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -17,16 +18,16 @@ from repro.support.state import Arrays, Shape, below, named, rebuild
 from repro.support.validation import shape_of
 
 
+@dataclass(eq=False, repr=False)
 class Pipeline(Estimator):
     """Like scikit-learn's, it fits the very parts that it is given.
 
     With `balanced`, the scores are shifted so that they favour no large class.
     """
 
-    def __init__(self, network: Network, head: Head, balanced: bool = False) -> None:
-        self.network = network
-        self.head = head
-        self.balanced = balanced
+    network: Network
+    head: Head
+    balanced: bool = False
 
     def _shared(self) -> SharedFit:
         return SharedFit(self.network, [self.head], self.balanced)

@@ -11,7 +11,12 @@ from repro.data.images import resize
 from repro.estimators.base import Estimator, Needs, Task
 from repro.features.backbone import TORCH_BYTES
 from repro.features.symmetries import N_SYMMETRIES
-from repro.support.errors import require_extra, require_integer, require_positive, unknown
+from repro.support.errors import (
+    require_extra,
+    require_integer,
+    require_known,
+    require_positive,
+)
 from repro.support.metrics import class_weights
 from repro.support.names import EXTRAS
 from repro.support.validation import as_images
@@ -48,8 +53,7 @@ class SmallCNN(Estimator):
         require_integer("classifier.epochs", self.epochs, 1)
         require_integer("classifier.most_images", self.most_images, 1)
         require_positive("classifier.learning_rate", self.learning_rate)
-        if self.flips not in [*FLIPS, "auto"]:
-            raise unknown("classifier.flips", self.flips, [*FLIPS, "auto"])
+        require_known("classifier.flips", [self.flips], [*FLIPS, "auto"])
         require_extra(*EXTRAS["classifier", "cnn"])
 
     def memory(self, task: Task) -> Needs:

@@ -1,13 +1,12 @@
 """The shape that a table's settings must have. Components check their own values."""
 
-from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from typing import Annotated, Any
 
 from pydantic import ConfigDict, Field, StrictInt, StrictStr
 
 from repro.support.components import Settings
-from repro.support.errors import InputError, unknown
+from repro.support.errors import InputError, require_known, unknown
 from repro.support.schema import Count, Number, Schema, Switch, keys_like, one_of, use
 
 PARTS = ("dataset", "views", "split", "network", "classifier", "test")
@@ -178,7 +177,7 @@ def check_table(config: Settings) -> None:
     _check_references(table)
     for kind in "rows", "columns":
         chosen = map(str, (config["latex"] or {}).get(kind) or [])
-        _require_among(f"{kind[:-1]} in latex.{kind}", chosen, list(map(str, getattr(table, kind))))
+        require_known(f"{kind[:-1]} in latex.{kind}", chosen, list(map(str, getattr(table, kind))))
 
 
 def _check_references(table: Definition) -> None:
@@ -188,7 +187,7 @@ def _check_references(table: Definition) -> None:
     rows, columns = list(map(str, table.rows)), list(map(str, table.columns))
     for name, row in table.rows.items():
         named = map(str, [*row.published, *row.columns, *row.suspect, *row.by_column])
-        _require_among(f"column in table.rows.{name}", named, columns)
+        require_known(f"column in table.rows.{name}", named, columns)
         if row.search and bool(row.search.grid) == bool(
             row.search.features or row.search.classifiers
         ):
@@ -196,12 +195,7 @@ def _check_references(table: Definition) -> None:
                 f"table.rows.{name}.search needs either a grid, or features and classifiers"
             )
     for claim in table.claims.values():
-        _require_among("row under a claim's 'better'", [claim.better], rows)
-        _require_among("row under a claim's 'worse'", [claim.worse], rows)
+        require_known("row under a claim's 'better'", [claim.better], rows)
+        require_known("row under a claim's 'worse'", [claim.worse], rows)
     for name, spectra in table.spectra.items():
-        _require_among(f"row in table.spectra.{name}", [spectra.higher, spectra.lower], rows)
-
-
-def _require_among(kind: str, names: Iterable[Any], choices: Collection[str]) -> None:
-    if strange := [name for name in names if name not in choices]:
-        raise unknown(kind, strange[0], choices)
+        require_known(f"row in table.spectra.{name}", [spectra.higher, spectra.lower], rows)

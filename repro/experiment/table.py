@@ -10,7 +10,7 @@ from repro.experiment.merging import merge
 from repro.experiment.schema import PARTS, check_table
 from repro.experiment.search import with_search
 from repro.support.components import CLONE, Settings, is_estimator, is_object, own_reading
-from repro.support.errors import InputError, unknown
+from repro.support.errors import InputError, require_known
 from repro.support.files import file_digest, paths_of
 from repro.support.names import NO_CORRUPTION, NO_NETWORK
 
@@ -135,9 +135,7 @@ class Table:
         if chosen is None:
             return [name for name in known if not self.entries(kind)[name].get("on_request")]
         names = list(map(str, chosen if isinstance(chosen, list) else [chosen]))
-        for name in names:
-            if name not in known:
-                raise unknown(kind[:-1], name, known)
+        require_known(kind[:-1], names, known)
         return names
 
     def _settings(self, row: Settings, column: Settings) -> Settings:

@@ -10,7 +10,7 @@ from scipy import sparse
 from repro.features.kernel import as_kernel
 from repro.heads.base import Contributions, Head
 from repro.kernels.chi2 import chi2_distances
-from repro.support.errors import InputError, unknown
+from repro.support.errors import InputError, require_known
 from repro.support.resources import slices
 
 BATCH_ROWS = 64
@@ -36,8 +36,7 @@ class NearestNeighbour(Head):
     needs_train_matrix = False
 
     def __post_init__(self) -> None:
-        if not isinstance(self.metric, str) or self.metric not in DISTANCES:
-            raise unknown("classifier.metric", self.metric, DISTANCES)
+        require_known("classifier.metric", [self.metric], DISTANCES)
         self.scores_are = f"minus the {DISTANCES[self.metric]} beyond the nearest image's"
 
     @property

@@ -168,14 +168,14 @@ def evaluate(
         raise InputError(
             "the model was trained on all of these images: give others, or fit with hold_out=0.25"
         )
-    strange = sorted(set(lines["true"]) - set(classes))
-    if lines["true"].isin(strange).all():
+    unknown = sorted(set(lines["true"]) - set(classes))
+    if lines["true"].isin(unknown).all():
         raise InputError(
-            f"the model knows none of the classes {abbreviate_list(strange)}: "
+            f"the model knows none of the classes {abbreviate_list(unknown)}: "
             f"its own are {abbreviate_list(classes)}"
         )
     balanced = options.balanced and (model.balanced or are_unequal(labels))
-    warnings = _warnings(lines, strange)
+    warnings = _warnings(lines, unknown)
     if index is None and options.join_copies and lines["seen"].notna().all():
         warnings.append(
             "only exact duplicates of training images were checked for. "
@@ -188,7 +188,7 @@ def evaluate(
         )
     if not is_seen.all():
         worst = [mistake for mistake in worst if mistake.is_seen or not is_seen[mistake.line]]
-    return Evaluation(lines, samples, [*classes, *strange], worst, warnings, balanced)
+    return Evaluation(lines, samples, [*classes, *unknown], worst, warnings, balanced)
 
 
 def _duplicates(
@@ -210,7 +210,7 @@ def _margin(scores: np.ndarray, classes: list[str], true: str) -> float:
     return float(scores.max() - scores[classes.index(true)]) if true in classes else -1.0
 
 
-def _warnings(lines: pd.DataFrame, strange: list[str]) -> list[str]:
+def _warnings(lines: pd.DataFrame, unknown: list[str]) -> list[str]:
     warnings = []
     if lines["seen"].isna().all():
         warnings.append(
@@ -224,10 +224,10 @@ def _warnings(lines: pd.DataFrame, strange: list[str]) -> list[str]:
             f"{len(seen):,} of the {len(lines):,} images were in the training set or are "
             f"duplicates, {effect}: {abbreviate_list(seen, 3)}."
         )
-    if strange:
-        count = lines["true"].isin(strange).sum()
+    if unknown:
+        count = lines["true"].isin(unknown).sum()
         warnings.append(
-            f"the model does not know {abbreviate_list(strange)}, "
+            f"the model does not know {abbreviate_list(unknown)}, "
             f"so {count:,} image(s) count as mistakes."
         )
     return warnings

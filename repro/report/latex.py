@@ -84,8 +84,8 @@ def exported(results: Results) -> list[Place]:
         known = list(getattr(results, kind))
         run = {place[axis] for place in results.cells or places}
         listed = list(map(str, options.get(kind) or [name for name in known if name in run]))
-        if strange := [name for name in listed if name not in results.definition[kind]]:
-            raise unknown(f"{kind[:-1]} in latex.{kind}", strange[0], known)
+        if others := [name for name in listed if name not in results.definition[kind]]:
+            raise unknown(f"{kind[:-1]} in latex.{kind}", others[0], known)
         wanted.append(listed)
     if not (chosen := [place for place in product(*wanted) if place in places]):
         raise InputError("latex.rows and latex.columns select no cell: name a row that was run")

@@ -24,7 +24,7 @@ from repro.results.merge import named, stale_cells
 from repro.results.table import Results
 from repro.support import resources
 from repro.support.components import Settings, is_object, named_in
-from repro.support.errors import InputError, UnavailableError, unknown
+from repro.support.errors import InputError, UnavailableError, require_known
 
 AGREES, FAILS, SKIPPED = "agrees", "FAILS", "skipped"
 # In points, or one image: another processor may round a borderline image the other way. The SVM
@@ -67,8 +67,8 @@ class Verifier:
                 places += [(c["row"], c["column"]) for c in read_provenance(folder)["cells"]]
         for side, (kind, chosen) in enumerate(zip(PLACE, (self.rows, self.columns), strict=True)):
             known = dict.fromkeys(place[side] for place in places)
-            if strange := [name for name in chosen or [] if known and name not in known]:
-                raise unknown(f"{kind} with results", strange[0], known)
+            if known:
+                require_known(f"{kind} with results", chosen or [], known)
 
     def checks(self, folder: Path, shipped: Table | None) -> Iterator[Check]:
         """`shipped` is the package's own table of this name, which the cells must still be of."""

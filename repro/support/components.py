@@ -9,7 +9,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
-from repro.support.errors import InputError, unknown
+from repro.support.errors import InputError, require_known, unknown
 from repro.support.names import BACKBONE_SIDE, ESTIMATORS, NAMED, RETIRED
 
 Settings = dict[str, Any]
@@ -196,9 +196,8 @@ def _check_names(place: str, component: Any, options: Settings) -> None:
     accepted = _parameters(component)
     if accepted is None or any(p.kind is p.VAR_KEYWORD for p in accepted.values()):
         return
-    if strange := [key for key in options if key not in accepted]:
-        name = getattr(component, "__name__", type(component).__name__)
-        raise unknown(f"setting of {place} {name}", strange[0], accepted)
+    name = getattr(component, "__name__", type(component).__name__)
+    require_known(f"setting of {place} {name}", options, accepted)
 
 
 def _parameters(component: Any) -> dict[str, inspect.Parameter] | None:

@@ -31,6 +31,14 @@ def unknown(kind: str, name: object, choices: Iterable[str]) -> InputError:
     return InputError(f"unknown {kind} '{name}': {advice if choices else 'there are none'}")
 
 
+def require_known(kind: str, names: Iterable[object], choices: Iterable[str]) -> None:
+    """Refuse the first of the names that is none of the choices."""
+    choices = list(choices)
+    for name in names:
+        if name not in choices:
+            raise unknown(kind, name, choices)
+
+
 def plain(value: Any) -> Any:
     """A NumPy number or array as Python's own, whose integers cannot overflow."""
     return value.tolist() if hasattr(value, "dtype") and hasattr(value, "tolist") else value

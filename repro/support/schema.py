@@ -68,8 +68,8 @@ class Schema(BaseModel):
     def _has_its_keys(cls, value: Any) -> Any:
         if cls.model_config.get("extra") == "forbid" and isinstance(value, dict):
             names = list(cls.model_fields)
-            if strange := [key for key in value if key not in names]:
-                raise PydanticCustomError("key", "", {"key": strange[0], "choices": names})
+            if others := [key for key in value if key not in names]:
+                raise PydanticCustomError("key", "", {"key": others[0], "choices": names})
         return value
 
     @classmethod

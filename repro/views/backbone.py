@@ -7,14 +7,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import timm
-import torch
 from PIL import Image
-from torch import nn
 
 from repro.data.images import open_image
 from repro.support import resources
-from repro.support.errors import InputError, UnavailableError, unknown
+from repro.support.errors import InputError, UnavailableError, require_known, unknown
+
+try:
+    import timm
+    import torch
+    from torch import nn
+except (ImportError, OSError, RuntimeError) as error:  # as with torchvision of another build
+    raise UnavailableError(
+        f"timm is installed, but fails to import ({error}): "
+        "run pip install '.[deep]' in the checkout, in a new environment"
+    ) from error
 
 BATCH = {"cpu": 8, "cuda": 64}
 POOLED_PIXELS = 2**18  # of a batch
@@ -33,8 +40,7 @@ class TappedModel:
         self.batch_size = BATCH.get(self.device.type, 8)
         modules = dict(self.model.named_modules())
         for view, layer in enumerate(layers):
-            if layer not in modules:
-                raise unknown(f"layer of {name}", layer, modules)
+            require_known(f"layer of {name}", [layer], modules)
             modules[layer].register_forward_hook(partial(self._tap, view))
 
     def _tap(self, view: int, module: Any, inputs: Any, output: Any) -> None:

@@ -18,7 +18,7 @@ from repro.features.backbone import DINOV2
 from repro.heads.ridge.kernel_ridge import KernelRidge
 from repro.results.definition import describe
 from repro.suite import config
-from repro.support.errors import InputError
+from repro.support.errors import InputError, UnavailableError
 from repro.views.cache import FeatureCache
 from tests.helpers.samples import textures, write_class_folders
 
@@ -93,6 +93,15 @@ def test_a_pretrained_autonet_reads_large_images_once_and_names_its_weights(
     monkeypatch.setattr("repro.support.errors.find_spec", lambda module: None)
     assert "the 'deep' extra" in repro.refuses("inspect", "model=m")
     assert "try classifier.pretrained=true" in repro(*fit)
+
+
+def test_a_timm_that_fails_to_import_is_unavailable_with_its_cause(monkeypatch):
+    Path("timm.py").write_text("raise RuntimeError('operator torchvision::nms does not exist')")
+    monkeypatch.syspath_prepend(Path.cwd())
+    for module in "timm", "repro.views.backbone":
+        monkeypatch.delitem(sys.modules, module, raising=False)
+    with pytest.raises(UnavailableError, match=r"fails to import .*nms.*pip install"):
+        linear_probe().fit(IMAGES, LABELS)
 
 
 def test_cached_features_cost_what_they_first_did(monkeypatch):

@@ -104,8 +104,8 @@ class Options(Schema):
         """`inherited` is how a model's training images were read; `settings` outrank it."""
         if "size" in settings:
             raise InputError("dataset.size has no effect, as a model has its own: remove it")
-        if strange := [name for name in settings if name not in cls.model_fields]:
-            raise unknown("setting of dataset", strange[0], ["path", "size", *cls.model_fields])
+        if others := [name for name in settings if name not in cls.model_fields]:
+            raise unknown("setting of dataset", others[0], ["path", "size", *cls.model_fields])
         given = {
             name: v
             for name, v in settings.items()

@@ -18,7 +18,7 @@ from PIL import Image, ImageDraw
 
 from repro.data.dataset import Dataset
 from repro.data.readers import mnist
-from repro.support.errors import InputError, unknown
+from repro.support.errors import InputError, require_known
 
 SIDE = 28
 DIGITS = ("basic", "rot", "bg-rand", "bg-img", "bg-img-rot")
@@ -28,8 +28,7 @@ Rng = np.random.Generator
 
 
 def read(folder: Path, variation: str, n_train: int, n_test: int) -> Dataset:
-    if variation not in DIGITS + SHAPES:
-        raise unknown("dataset.variation", variation, DIGITS + SHAPES)
+    require_known("dataset.variation", [variation], DIGITS + SHAPES)
     rng, n = np.random.default_rng(zlib.crc32(variation.encode())), n_train + n_test
     if variation in DIGITS:
         images, labels = _digits(folder, variation, n, rng)

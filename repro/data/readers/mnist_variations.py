@@ -7,14 +7,13 @@ import numpy as np
 from repro.data.dataset import Dataset
 from repro.data.folders import matches
 from repro.data.sources import Settings
-from repro.support.errors import InputError, unknown
+from repro.support.errors import InputError, require_known
 from repro.support.resources import require_memory
 
 
 def read(folder: Path, variation: str, sources: list[Settings]) -> Dataset:
     known = {source["variation"]: source for source in sources}
-    if variation not in known:
-        raise unknown("dataset.variation", variation, known)
+    require_known("dataset.variation", [variation], known)
     source = known[variation]
     train, test = (_amat(folder, source["stem"] + part) for part in ("_train(_valid)?", "_test"))
     rows = np.concatenate([train, test])

@@ -23,7 +23,7 @@ from repro.estimators.members import Member, sources_of
 from repro.features.backbone import DINOV2
 from repro.features.base import Network
 from repro.support.components import AUTONET_SIDE, Settings
-from repro.support.errors import InputError, plain, require_integers, unknown
+from repro.support.errors import InputError, plain, require_integers, require_known
 from repro.support.metrics import are_unequal
 from repro.support.names import BACKBONE_SIDE
 from repro.support.pixel_scale import PixelScale
@@ -115,8 +115,7 @@ class AutoNet(ClassifierMixin, KernelSearch):
         self.exact = exact
 
     def _effort(self) -> Effort:
-        if self.effort not in list(EFFORTS):
-            raise unknown("effort", self.effort, EFFORTS)
+        require_known("effort", [self.effort], EFFORTS)
         return EFFORTS[self.effort]
 
     def _candidates(self, shape: Shape, n: int) -> list[Member]:

@@ -12,7 +12,7 @@ from repro.features.cascade.bank import Bank
 from repro.features.cascade.branch import Branch
 from repro.features.cascade.layer_input import LayerInput
 from repro.features.cascade.patches import Patches
-from repro.support.errors import InputError, unknown
+from repro.support.errors import InputError, require_known
 from repro.support.names import NAMED
 from repro.support.resources import serial_openmp
 
@@ -26,8 +26,7 @@ def learner_of(learner: Any) -> Learner:
         raise InputError(
             f"learner={learner} is not allowed: give a name, or a function of (patches, n_filters)"
         )
-    if learner not in NAMED["learner"]:
-        raise unknown("learner", learner, NAMED["learner"])
+    require_known("learner", [learner], NAMED["learner"])
     return resolve_name(NAMED["learner"][learner])
 
 

@@ -1,6 +1,7 @@
 """Deep semi-NMF (Trigeorgis et al.): X ≈ H·Zₘ…Z₁ with H ≥ 0 at every depth."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import reduce
 from math import prod
 from typing import Any
@@ -30,6 +31,7 @@ def _least_squares(A: np.ndarray, B: np.ndarray) -> np.ndarray:
     return np.linalg.solve(inner + (1e-10 * inner.trace() + TINY) * np.eye(len(inner)), A.T) @ B
 
 
+@dataclass(eq=False, repr=False)
 class DeepSemiNMF(Network):
     """Layers are trained one by one, then tuned together. Features are the deepest codes.
 
@@ -39,12 +41,9 @@ class DeepSemiNMF(Network):
 
     storable, stored = True, ("basis",)
 
-    def __init__(
-        self, sizes: Sequence[int] = (200, 100), iterations: int = 30, random_state: int = 0
-    ) -> None:
-        self.sizes = sizes
-        self.iterations = iterations
-        self.random_state = random_state
+    sizes: Sequence[int] = (200, 100)
+    iterations: int = 30
+    random_state: int = 0
 
     def check(self, shape: Shape) -> None:
         require_integers("sizes", self.sizes, "give one size a layer, as in [200,100]")

@@ -1,5 +1,6 @@
 """Histograms of oriented gradients (Dalal and Triggs): a baseline that learns nothing."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from repro.support.state import Shape
 MIN_CELL = 2  # pixels
 
 
+@dataclass(eq=False, repr=False)
 class HOG(Network):
     """scikit-image's HOG, in overlapping blocks of 2×2 cells with L2-Hys normalisation.
 
@@ -24,9 +26,8 @@ class HOG(Network):
 
     storable, stored = True, ("cell_side", "orientations")
 
-    def __init__(self, cells: int = 8, orientations: int = 9) -> None:
-        self.cells = cells
-        self.orientations = orientations
+    cells: int = 8
+    orientations: int = 9
 
     def check(self, shape: Shape) -> None:
         require_integer("cells", self.cells, 2)

@@ -1,5 +1,7 @@
 """Local 2DCCA. The ODMTCNet paper only names it, so this is a reading."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from sklearn.neighbors import kneighbors_graph
 
@@ -8,6 +10,7 @@ from repro.support.errors import InputError, require_integer, require_positive
 from repro.support.state import Shape
 
 
+@dataclass(eq=False, repr=False)
 class LocalTwoDCCA(TwoDCCA):
     """2DCCA of the differences between neighbouring samples, in place of the samples.
 
@@ -15,16 +18,8 @@ class LocalTwoDCCA(TwoDCCA):
     difference Δ is weighted by exp(−‖Δ‖² / t), where t is `width` times the mean of ‖Δ‖².
     """
 
-    def __init__(
-        self,
-        fusion: str = "serial",
-        neighbours: int = 5,
-        width: float = 1.0,
-        components: int | None = None,
-    ) -> None:
-        super().__init__(fusion, components)
-        self.neighbours = neighbours
-        self.width = width
+    neighbours: int = 5
+    width: float = 1.0
 
     def check(self, shape: Shape) -> None:
         super().check(shape)

@@ -1,6 +1,7 @@
 """Histograms of local binary patterns (Ojala et al.): a baseline that learns nothing."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from repro.views.pixels import grey
 NEIGHBOURS, PATTERNS = 8, 59  # 58 uniform ones, and one for all others
 
 
+@dataclass(eq=False, repr=False)
 class LBP(Network):
     """Uniform patterns of the grey image, counted in each cell of some grids.
 
@@ -33,15 +35,9 @@ class LBP(Network):
 
     storable, stored = True, ("radii", "grids")
 
-    def __init__(
-        self,
-        radii: Sequence[int] = (1, 2),
-        grids: Sequence[int] = (1, 2, 4),
-        views: Sequence[int] | None = None,
-    ) -> None:
-        self.radii = radii
-        self.grids = grids
-        self.views = views
+    radii: Sequence[int] = (1, 2)
+    grids: Sequence[int] = (1, 2, 4)
+    views: Sequence[int] | None = None
 
     def _views(self, channels: int) -> list[range]:
         views = checked_views(self.views or (1 if channels == 3 else channels), channels)

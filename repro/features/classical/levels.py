@@ -1,5 +1,6 @@
 """Brightness and colour, which normalised patches and hashed signs do not see."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ STRAY_FRACTION = 0.001  # of the pixels, at each end, that do not widen the hist
 BATCH_VALUES = 2**21
 
 
+@dataclass(eq=False, repr=False)
 class Levels(Network):
     """Square roots of soft histograms: of each channel and, for three channels, of their colours.
 
@@ -26,9 +28,8 @@ class Levels(Network):
 
     storable, stored = True, ("low", "span")
 
-    def __init__(self, bins: int = 16, colour_bins: int = 5) -> None:
-        self.bins = bins
-        self.colour_bins = colour_bins
+    bins: int = 16
+    colour_bins: int = 5
 
     def check(self, shape: Shape) -> None:
         require_integer("bins", self.bins, 2, 256)

@@ -1,5 +1,6 @@
 """Linear baselines of the ODMTCNet paper. By default each keeps half of a side that it projects."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ from scipy import linalg
 
 from repro.features.base import Network
 from repro.features.cascade.bank import canonical_pairs, leading_eigenvectors, with_ridge
-from repro.support.errors import InputError, require_integer, unknown
+from repro.support.errors import InputError, require_integer, require_known
 from repro.support.state import Shape
 from repro.support.validation import as_labels
 
@@ -34,20 +35,19 @@ def _canonical(a: np.ndarray, b: np.ndarray, count: int) -> tuple[np.ndarray, np
 
 
 def _fuse(first: np.ndarray, second: np.ndarray, fusion: str) -> np.ndarray:
-    if fusion not in FUSIONS:
-        raise unknown("fusion", fusion, FUSIONS)
+    require_known("fusion", [fusion], FUSIONS)
     fused = np.hstack([first, second]) if fusion == "serial" else first + second
     return fused.reshape(len(first), -1)
 
 
+@dataclass(eq=False, repr=False)
 class Pixels(Network):
     """The input as it is: one view of it, or all."""
 
     storable = True
     working_bytes_a_pixel = 0
 
-    def __init__(self, view: int | None = None) -> None:
-        self.view = view
+    view: int | None = None
 
     def check(self, shape: Shape) -> None:
         if self.view is not None:
@@ -105,10 +105,10 @@ class TwoDLDA(TwoDPCA):
         self.axes_ = linalg.eigh(*scatters)[1][:, ::-1][:, : images.shape[2] // 2]
 
 
+@dataclass(eq=False, repr=False)
 class TwoViewProjection(Network):
-    def __init__(self, fusion: str = "serial", components: int | None = None) -> None:
-        self.fusion = fusion
-        self.components = components
+    fusion: str = "serial"
+    components: int | None = None
 
     def check(self, shape: Shape) -> None:
         if self.components is not None:

@@ -31,8 +31,8 @@ from repro.support.errors import (
     plain,
     require_integer,
     require_integers,
+    require_known,
     require_positive,
-    unknown,
 )
 from repro.support.resources import in_threads, run_in_threads, serial_blas, slices
 from repro.support.state import Shape
@@ -186,8 +186,7 @@ class PatchNet(FittedPatchNet):
             raise InputError("grid is empty: give the cells a side, as in 4 or [1,2,4]")
         for side in self.grids:
             require_integer("grid", side, 1, self.layout(shape).finest_grid)
-        if strange := [name for name in self.poolings if name not in POOLINGS]:
-            raise unknown("pooling", strange[0], POOLINGS)
+        require_known("pooling", self.poolings, POOLINGS)
         if len(self.poolings) != len(self.grids):
             raise InputError(
                 f"pooling={self.pooling} is not allowed: give one value, or one a grid"

@@ -20,7 +20,7 @@ from repro.heads.calibration import Calibration
 from repro.heads.softmax.design import Design, design_bytes, design_of
 from repro.heads.softmax.head import Softmax, Validation, balancing_offsets, choices_of
 from repro.heads.softmax.solver import Point, solve
-from repro.support.errors import InputError, require_integer, require_integers, unknown
+from repro.support.errors import InputError, require_integer, require_integers, require_known
 from repro.support.resources import current, limited
 from repro.support.state import Shape
 
@@ -69,8 +69,7 @@ class Attention(FittedAttention):
     def __post_init__(self) -> None:
         self.max_epochs = require_integer("max_epochs", self.max_epochs, 1)
         require_integers("dimensions", self.dimensions, "list them, as in [50]", MAX_DIMENSION)
-        if not isinstance(self.reading, str) or self.reading not in READINGS:
-            raise unknown("reading", self.reading, READINGS)
+        require_known("reading", [self.reading], READINGS)
 
     def check(self, network: Network, shape: Shape) -> None:
         tokens = network.tokens(shape)

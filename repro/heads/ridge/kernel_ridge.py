@@ -27,7 +27,7 @@ from repro.heads.ridge.similarity import (
     batch_rows,
 )
 from repro.heads.ridge.solution import HEADS, DualSolution
-from repro.support.errors import InputError, require_positive, unknown
+from repro.support.errors import InputError, require_known, require_positive
 from repro.support.resources import in_threads, serial_blas, slices
 from repro.support.state import Shape
 from repro.support.validation import as_labels, group_numbers
@@ -171,9 +171,8 @@ class KernelRidge(ClassifierMixin, DualRidge):
             raise InputError(NEEDED_VARIANTS[self._variants])
 
     def _check_settings(self) -> None:
-        for setting, choices in ("kernel", KERNELS), ("head", HEADS):
-            if getattr(self, setting) not in choices:
-                raise unknown(f"classifier.{setting}", getattr(self, setting), choices)
+        require_known("classifier.kernel", [self.kernel], KERNELS)
+        require_known("classifier.head", [self.head], HEADS)
         if self.alpha is not None and require_positive("alpha", self.alpha) < MIN_PENALTY:
             raise InputError(f"alpha={self.alpha} is below rounding: use {MIN_PENALTY} or more")
 
