@@ -13,7 +13,7 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 from benchmarks.harness import against, best_of, measure, show
-from benchmarks.processors import BASE, Install, checkout, earlier
+from benchmarks.processors import BASE, ROUNDS, Install, checkout, earlier
 from repro.data.sources import obtain
 from repro.suite import config
 
@@ -61,11 +61,12 @@ def _write_photographs(folder: Path, each: int) -> None:
             shutil.copy(file, folder / first.parent.name)
 
 
-def _compare(installs: list[Install], rounds: int, name: str, *arguments: str) -> None:
-    before, now = (
-        min((measure(install.python, *arguments) for _ in range(rounds)), key=attrgetter("seconds"))
-        for install in installs
-    )
+def _compare(installs: list[Install], name: str, *arguments: str) -> None:
+    rounds = [
+        [measure(install.python, "-m", "repro", *arguments) for install in installs]
+        for _ in range(2 * ROUNDS if name in GOALS else 1)
+    ]
+    before, now = (min(runs, key=attrgetter("seconds")) for runs in zip(*rounds, strict=True))
     remark = f"{BASE}: {before.seconds:.2f} s, {before.peak_gb:.2f} GB; "
     ratio = before.seconds / now.seconds
     show(name, now, remark + (against(ratio, GOALS[name]) if name in GOALS else f"{ratio:.2f}×"))
@@ -82,14 +83,12 @@ def commands() -> None:
             with ThreadPoolExecutor() as pool:
                 list(pool.map(lambda one, a=arguments: one.python("-m", "repro", *a), both))
         for command in "--help", "list", *STORED, "verify", "report":
-            _compare(both, 3 if command in GOALS else 1, command, "-m", "repro", *command.split())
+            _compare(both, command, *command.split())
         for n in (7 * each for each in SIZES):
             for name, settings in ON_IMAGES.items():
                 given = [setting.format(f"{folder}/{n}") for setting in settings.split()]
-                _compare(both, 1, f"{name}, {n} images", "-m", "repro", *name.split(), *given)
-        _compare(
-            both, 5, "predict, one image", "-m", "repro", "predict", "model=m", f"images={image}"
-        )
+                _compare(both, f"{name}, {n} images", *name.split(), *given)
+        _compare(both, "predict, one image", "predict", "model=m", f"images={image}")
 
 
 def python_calls() -> None:

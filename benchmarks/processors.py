@@ -17,6 +17,7 @@ from repro.support.errors import UnavailableError
 
 ROOT = Path(__file__).parents[1]
 SMALL = "dataset.size=32 trials=1 threads=1"  # the same kernels on little work
+ROUNDS = 3  # taken in turn, since a shared machine's speed drifts
 BASE = "d762c82"  # the last release
 TABLES = {  # with their targets against it
     "table=eth80 columns=1640 trials=2 rows=[odmtcnet-2,odmtcnet-3]": 1.6,
@@ -99,8 +100,12 @@ def _tables(target: dict[str, str]) -> None:
             print(f"  {settings}")
             with ThreadPoolExecutor() as pool:  # to compile
                 list(pool.map(Install.run, [ours, theirs], [f"{settings} {SMALL}"] * 2))
-            before, expected = theirs.run(f"{settings} threads=2")
-            now, predictions = ours.run(f"{settings} threads=2")
+            rounds = [
+                [one.run(f"{settings} threads=2") for one in (theirs, ours)] for _ in range(ROUNDS)
+            ]
+            (before, expected), (now, predictions) = (
+                min(runs, key=lambda run: run[0].seconds) for runs in zip(*rounds, strict=True)
+            )
             gain = against(before.seconds / now.seconds, goal)
             show(BASE, before)
             show("now", now, f"{gain}, {_agreement(expected, predictions)}")

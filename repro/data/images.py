@@ -108,6 +108,14 @@ def resize(images: np.ndarray, shape: Size) -> np.ndarray:
     return out
 
 
+def are_blank(images: np.ndarray) -> np.ndarray:
+    """Whether each is of one colour. Its diagonal shows at once that most are not."""
+    diagonals = np.diagonal(images, axis1=1, axis2=2)
+    blank = (diagonals == diagonals[..., :1]).reshape(len(images), -1).all(axis=1)
+    blank[blank] = [(images[row] == images[row, 0, 0]).all() for row in np.flatnonzero(blank)]
+    return blank
+
+
 def enlargement_note(source: Size, shape: Size | None) -> tuple[str, ...]:
     if shape is None or (shape[0] <= source[0] and shape[1] <= source[1]):
         return ()

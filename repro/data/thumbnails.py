@@ -8,7 +8,7 @@ from scipy import fft, ndimage, sparse
 
 from repro.data.images import resize
 from repro.data.neighbours import dihedral, unit_rows
-from repro.support.resources import slices
+from repro.support.resources import run_in_threads, slices
 
 SIDE, COARSE_SIDE = 48, 24
 MAX_SHIFT, ANGLES = 5, (-9, -6, -3, 3, 6, 9)  # pixels of `SIDE`, and degrees
@@ -24,12 +24,15 @@ MIN_SINGULAR_VALUE = 20  # well above that of rounding to bytes
 def thumbnails(images: np.ndarray) -> np.ndarray:
     """(n, SIDE, SIDE) grey bytes, each at full contrast: all that finding near-duplicates needs."""
     out = np.empty((len(images), SIDE, SIDE), np.uint8)
-    for part in slices(len(images), min(BATCH_SIZE, BATCH_VALUES // images[0].size)):
+
+    def fill(part: slice) -> None:
         grey = images[part].reshape(*images[part].shape[:3], -1).mean(axis=3, dtype=np.float32)
         small = resize(grey, (SIDE, SIDE))
         small -= small.min(axis=(1, 2), keepdims=True)
         span = small.max(axis=(1, 2), keepdims=True)
         out[part] = np.rint(255 * small / np.where(span > 0, span, 1))
+
+    run_in_threads(fill, slices(len(images), min(BATCH_SIZE, BATCH_VALUES // images[0].size)))
     return out
 
 

@@ -5,7 +5,10 @@ import warnings
 import numpy as np
 from skimage.feature import local_binary_pattern
 
+from repro.support.resources import in_threads, slices
 from repro.views.pixels import grey
+
+BATCH_SIZE = 32
 
 
 def lbp_views(images: np.ndarray, average: bool = False) -> np.ndarray:
@@ -29,8 +32,12 @@ def lbp_views(images: np.ndarray, average: bool = False) -> np.ndarray:
     """
     images = grey(images, average)
     allow_floats()
-    patterns = np.stack([local_binary_pattern(image, 8, 1).astype(np.uint8) for image in images])
-    return np.stack([images, patterns], axis=3)
+
+    def patterns(part: slice) -> list[np.ndarray]:
+        return [local_binary_pattern(image, 8, 1).astype(np.uint8) for image in images[part]]
+
+    parts = in_threads(patterns, slices(len(images), BATCH_SIZE))
+    return np.stack([images, np.concatenate(list(parts))], axis=3)
 
 
 def allow_floats() -> None:

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from repro.data.images import are_blank
 from repro.data.readers.custom import read
 from repro.support.errors import InputError
 from tests.helpers.samples import save, textures, write_class_folders
@@ -279,6 +280,14 @@ def test_what_the_commands_write_among_the_images_is_no_part_of_them(model, repr
     written = "duplicates.csv", f"{model}-doubts.csv", f"{model}.png", f"{model}-evaluation"
     assert all(Path(name).exists() for name in written)
     assert read(Path(), None).fingerprint == before.fingerprint
+
+
+@pytest.mark.parametrize("shape", [(4, 6), (6, 4, 3)])
+def test_a_blank_image_is_of_one_colour_everywhere(shape):
+    images = np.broadcast_to(np.arange(3)[: shape[2]] if shape[2:] else 7, (3, *shape)).copy()
+    images[1, 0, 3], images[2, 2, 2] = 9, 9  # off the diagonal, and on it
+    assert are_blank(images).tolist() == [True, False, False]
+    assert are_blank(images[2:]).tolist() == [False]
 
 
 def test_an_image_that_is_named_like_an_output_is_read():

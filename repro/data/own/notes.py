@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from repro.data.dataset import Dataset
+from repro.data.images import are_blank
 from repro.data.own.words import COPY, TEST, TRAIN, abbreviate_list
 
 MAX_NAMED_CLASSES = 12
@@ -82,8 +83,7 @@ def _single_samples(data: Dataset) -> list[str]:
 
 
 def _blank(data: Dataset) -> list[str]:
-    flat = data.images.min(axis=(1, 2)) == data.images.max(axis=(1, 2))
-    blank = flat.reshape(len(flat), -1).all(axis=1)
+    blank = are_blank(data.images)
     if blank.all():
         return ["All images are blank, of one colour each: only that colour can tell them apart."]
     names = [data.name_of(row) for row in np.flatnonzero(blank).tolist()]

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from repro.data.images import are_blank
 from repro.data.own.manifest import Manifest
 from repro.data.own.options import Options
 from repro.data.own.pixels import without_colour
@@ -84,8 +85,7 @@ class NewImages:
         if len(images) and like.dtype != np.uint8 and self.form.peak:
             PixelScale(self.form.peak, is_bytes=False).check(images, str(self.source))
         if len(images):
-            flat = images.min(axis=(1, 2)) == images.max(axis=(1, 2))
-            self._blank += int(flat.reshape(len(flat), -1).all(axis=1).sum())
+            self._blank += int(are_blank(images).sum())
             self._peak = max(self._peak, abs(float(images.min())), abs(float(images.max())))
         return batch, images.astype(like.dtype, copy=False)
 

@@ -237,10 +237,8 @@ class PatchNet(FittedPatchNet):
         tiles = slices(len(rows), BATCH_SIZE if any(spans) else len(rows))  # places are many
         pooled = in_threads(lambda tile: self._cells(images[rows[tile]], weights, spans), tiles)
         cells = list(map(np.concatenate, zip(*pooled, strict=True)))
-        self.grids_ = [
-            CellGrid(*grid, self._scaler(grid_cells), span)
-            for grid, grid_cells, span in zip(weights, cells, spans, strict=True)
-        ]
+        grids = zip(weights, in_threads(self._scaler, cells), spans, strict=True)
+        self.grids_ = [CellGrid(*grid, scaler, span) for grid, scaler, span in grids]
         return rows, cells
 
     def with_grids(self, numbers: list[int]) -> Self:
