@@ -99,9 +99,10 @@ def score(trials: list[Trial], outcomes: list[Outcome], data: Dataset) -> Measur
     ]
     # A folder's name may hold bytes that are no text.
     classes = np.array([c.encode(errors="backslashreplace").decode() for c in data.classes], object)
-    pairs = np.concatenate(truths) * n_classes + np.concatenate(predictions)
+    shape = n_classes, n_classes
+    pairs = np.ravel_multi_index((np.concatenate(truths), np.concatenate(predictions)), shape)
     pairs, counts = np.unique(pairs, return_counts=True)
-    true, predicted = np.divmod(pairs, n_classes)
+    true, predicted = np.unravel_index(pairs, shape)
     confusion = place | {"true": classes[true], "predicted": classes[predicted], "count": counts}
     provenance = {
         "settings": cell.portable,
