@@ -267,6 +267,12 @@ def test_show_says_what_was_understood_and_draws_it(repro):
     assert (np.asarray(Image.open("contact-sheet.png").convert("L")) == 0).mean() > 0.01
 
 
+def test_show_leaves_the_working_folder_readable(repro, monkeypatch):
+    write("{label}/{n}.png")
+    monkeypatch.chdir("set")
+    assert repro("data", "show", "dataset.path=.") == repro("data", "show", "dataset.path=.")
+
+
 @pytest.mark.parametrize("model", ["m", "photos.model"])
 def test_what_the_commands_write_among_the_images_is_no_part_of_them(model, repro, monkeypatch):
     images, labels = textures(3, 12)

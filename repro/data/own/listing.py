@@ -3,11 +3,9 @@
 import filecmp
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import partial
-from itertools import filterfalse
 from pathlib import Path
 from zipfile import is_zipfile
 
@@ -41,7 +39,11 @@ class Listing:
     @classmethod
     def of(cls, folder: Path, options: Options) -> "Listing":
         images, others, excluded = list[str](), list[str](), list[str]()
-        for name in filterfalse(partial(_is_ours, folder), walk(folder)):
+        earlier = set[str]()
+        for name in walk(folder):
+            if _is_ours(folder, name, earlier):
+                continue
+            earlier.add(name)
             kind = images if has_image_suffix(name) else others
             (excluded if is_excluded(name, options.exclude) else kind).append(name)
             if len(images) % COUNTED_EVERY == COUNTED_EVERY - 1:
@@ -74,9 +76,13 @@ class Listing:
         ]
 
 
-def _is_ours(folder: Path, name: str) -> bool:
-    model = (found := BESIDE_A_MODEL.fullmatch(name)) and folder / found[1]
-    return bool(OUR_FILES.search(name) or (model and model.is_file() and is_zipfile(model)))
+def _is_ours(folder: Path, name: str, earlier: Container[str]) -> bool:
+    """A model's name sorts before those that begin with it, so no other PNG needs the disk."""
+    if OUR_FILES.search(name):
+        return True
+    if not (found := BESIDE_A_MODEL.fullmatch(name)) or found[1] not in earlier:
+        return False
+    return (folder / found[1]).is_file() and is_zipfile(folder / found[1])
 
 
 def is_excluded(relative: str, patterns: Sequence[str]) -> bool:
