@@ -11,12 +11,7 @@ from repro.data.images import resize
 from repro.estimators.base import Estimator, Needs, Task
 from repro.features.backbone import TORCH_BYTES
 from repro.features.symmetries import N_SYMMETRIES
-from repro.support.errors import (
-    require_extra,
-    require_integer,
-    require_known,
-    require_positive,
-)
+from repro.support.errors import require_extra, require_integer, require_known, require_positive
 from repro.support.metrics import class_weights
 from repro.support.names import EXTRAS
 from repro.support.validation import as_images

@@ -177,7 +177,7 @@ def check_table(config: Settings) -> None:
     _check_references(table)
     for kind in "rows", "columns":
         chosen = map(str, (config["latex"] or {}).get(kind) or [])
-        require_known(f"{kind[:-1]} in latex.{kind}", chosen, list(map(str, getattr(table, kind))))
+        require_known(f"{kind[:-1]} in latex.{kind}", chosen, map(str, getattr(table, kind)))
 
 
 def _check_references(table: Definition) -> None:

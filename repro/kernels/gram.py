@@ -14,7 +14,7 @@ from repro.kernels.byte_gram import byte_gram_bytes
 from repro.kernels.checks import Size
 from repro.kernels.compiler import inline, keep_small, kernel
 from repro.kernels.dense_pooling import pool_dense
-from repro.kernels.pooling import AHEAD, Rows, empty_rows, fill_rows
+from repro.kernels.pooling import AHEAD, Rows, counting_room, empty_rows, fill_rows
 from repro.kernels.simd import accumulate, fma, item, load, prefetch, splat, whole_vectors, zeros
 from repro.support.resources import in_threads, slices
 
@@ -54,9 +54,9 @@ def map_gram(
     tile = TABLE_ROW_BYTES // values.itemsize
     out = zeros(np.float32, n - first_row, whole_vectors(n_train, tile))
     table, squares = zeros(values.dtype, batch_size * bins * tile), np.zeros(n_train)
-    rows = empty_rows(n, batch_size, size, bins, values.dtype)
+    rows, room = empty_rows(n, batch_size, size, bins, values.dtype), counting_room(bins)
     for first in range(0, len(corners), batch_size):
-        fill_rows(codes, corners[first : first + batch_size], size, bins, values, rows)
+        fill_rows(codes, corners[first : first + batch_size], size, bins, values, room, rows)
         _add_products(rows, table, out, squares)
     return out[:, :n_train], squares
 

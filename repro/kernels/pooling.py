@@ -37,7 +37,7 @@ def pool_sparse(
     values, blocks = checks.count_values(values, prod(size)), codes.shape[1] * len(corners)
     checks.require(blocks * bins < 2**31, f"{blocks * bins:,} features are too many for a matrix")
     rows = empty_rows(len(codes), blocks, size, bins, values.dtype)
-    fill_rows(codes, corners, size, bins, values, rows)
+    fill_rows(codes, corners, size, bins, values, counting_room(bins), rows)
     data, indices, indptr = rows
     return data[: indptr[-1]], indices[: indptr[-1]], indptr
 
@@ -68,9 +68,9 @@ def empty_rows(n: int, blocks: int, size: Size, bins: int, dtype: Any) -> Rows:
     return np.empty(room, dtype), np.empty(room, np.int32), np.zeros(n + 1, np.int64)
 
 
-def fill_rows(codes: Any, corners: Any, size: Size, bins: int, values: Any, rows: Rows) -> None:
-    """`pool_sparse` for the other kernels, into `empty_rows`. It checks nothing."""
-    _fill(codes, corners, size, bins, values, zeros(np.uint16, whole_vectors(bins, 64)), rows)
+def counting_room(bins: int) -> np.ndarray:
+    """Zeros for `fill_rows` to count one block in. It leaves them so."""
+    return zeros(np.uint16, whole_vectors(bins, 64))
 
 
 @inline
@@ -83,10 +83,10 @@ def _fetch_ahead(codes: Any, i: int, corner: int, size: Size) -> None:
 
 
 @kernel
-def _fill(
+def fill_rows(
     codes: Any, corners: Any, size: Size, bins: int, values: Any, counts: Any, rows: Rows
 ) -> None:
-    """`counts` is zeros, and is left so."""
+    """`pool_sparse` for the other kernels, into `empty_rows`. It checks nothing."""
     (n, maps, h, w), (data, indices, indptr) = codes.shape, rows
     filled, one = np.uint64(0), np.uint64(1)
     for i in range(n):
