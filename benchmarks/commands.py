@@ -13,7 +13,7 @@ from PIL import Image
 from scipy.ndimage import gaussian_filter
 
 from benchmarks.harness import against, best_of, measure, show
-from benchmarks.processors import BASE, ROUNDS, Install, checkout, earlier
+from benchmarks.processors import BASE, ROUNDS, Install, best_in_turn, checkout, earlier
 from repro.data.sources import obtain
 from repro.suite import config
 
@@ -62,11 +62,12 @@ def _write_photographs(folder: Path, each: int) -> None:
 
 
 def _compare(installs: list[Install], name: str, *arguments: str) -> None:
-    rounds = [
-        [measure(install.python, "-m", "repro", *arguments) for install in installs]
-        for _ in range(2 * ROUNDS if name in GOALS else 1)
-    ]
-    before, now = (min(runs, key=attrgetter("seconds")) for runs in zip(*rounds, strict=True))
+    before, now = best_in_turn(
+        installs,
+        lambda install: measure(install.python, "-m", "repro", *arguments),
+        2 * ROUNDS if name in GOALS else 1,
+        attrgetter("seconds"),
+    )
     remark = f"{BASE}: {before.seconds:.2f} s, {before.peak_gb:.2f} GB; "
     ratio = before.seconds / now.seconds
     show(name, now, remark + (against(ratio, GOALS[name]) if name in GOALS else f"{ratio:.2f}×"))

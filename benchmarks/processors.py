@@ -5,19 +5,23 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
+from typing import TypeVar
 
 from benchmarks.harness import Timing, against, best_of, measure, show
 from repro.kernels.compiler import has_features
 from repro.support.errors import UnavailableError
 
+Result = TypeVar("Result")
+
 ROOT = Path(__file__).parents[1]
 SMALL = "dataset.size=32 trials=1 threads=1"  # the same kernels on little work
-ROUNDS = 3  # taken in turn, since a shared machine's speed drifts
+ROUNDS = 3
 BASE = "d762c82"  # the last release
 TABLES = {  # with their targets against it
     "table=eth80 columns=1640 trials=2 rows=[odmtcnet-2,odmtcnet-3]": 1.6,
@@ -84,6 +88,17 @@ def earlier(settings: dict[str, str] | None = None) -> Iterator[Install]:
         yield Install(Path(folder), settings)
 
 
+def best_in_turn(
+    installs: list[Install],
+    run: Callable[[Install], Result],
+    rounds: int,
+    seconds: Callable[[Result], float],
+) -> list[Result]:
+    """Each one's fastest run. They take turns, since a shared machine's speed drifts."""
+    results = [list(map(run, installs)) for _ in range(rounds)]
+    return [min(runs, key=seconds) for runs in zip(*results, strict=True)]
+
+
 def tables() -> None:
     """Whole tables on two threads, against the last release"""
     _tables({})
@@ -100,11 +115,9 @@ def _tables(target: dict[str, str]) -> None:
             print(f"  {settings}")
             with ThreadPoolExecutor() as pool:  # to compile
                 list(pool.map(Install.run, [ours, theirs], [f"{settings} {SMALL}"] * 2))
-            rounds = [
-                [one.run(f"{settings} threads=2") for one in (theirs, ours)] for _ in range(ROUNDS)
-            ]
-            (before, expected), (now, predictions) = (
-                min(runs, key=lambda run: run[0].seconds) for runs in zip(*rounds, strict=True)
+            run = partial(Install.run, settings=f"{settings} threads=2")
+            (before, expected), (now, predictions) = best_in_turn(
+                [theirs, ours], run, ROUNDS, lambda result: result[0].seconds
             )
             gain = against(before.seconds / now.seconds, goal)
             show(BASE, before)
